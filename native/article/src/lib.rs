@@ -1,0 +1,1 @@
+//! The main content and the metadata of a page.

@@ -1,0 +1,1 @@
+//! Options, paths, planning and reading. Knows no JVM.

@@ -1,0 +1,1 @@
+//! The shared library: JNI and C exports.

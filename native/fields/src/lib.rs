@@ -1,0 +1,1 @@
+//! The field language: a spec and a page to Arrow values.

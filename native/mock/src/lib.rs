@@ -1,0 +1,1 @@
+//! A bucket on loopback with latency, faults and made-up keys, for tests and benchmarks.

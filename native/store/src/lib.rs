@@ -1,0 +1,1 @@
+//! Disk, the three clouds and Hadoop behind one trait.

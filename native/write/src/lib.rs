@@ -1,0 +1,1 @@
+//! Rows to compressed text, and the commit that publishes it.
