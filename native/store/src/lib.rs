@@ -1,1 +1,22 @@
 //! Disk, the three clouds and Hadoop behind one trait.
+//!
+//! A [`Location`] names an object: the [`Root`] of its store, and its key there. [`open`] gives
+//! the [`Store`] of a root. Its calls run on [`runtime`], retry by themselves, and are cancelled
+//! by dropping them.
+
+mod counters;
+mod error;
+mod location;
+mod open;
+mod settings;
+mod store;
+
+pub use counters::Counters;
+pub use error::{Error, ErrorKind, Result};
+pub use location::{Location, Root};
+pub use open::{Fallback, open, register_fallback, runtime};
+pub use settings::Settings;
+pub use store::{
+    Body, Download, Entry, Folder, Get, IfExists, Listing, Object, Page, Pages, Piece, Store,
+    Upload,
+};
