@@ -1,0 +1,69 @@
+"""Inputs, timing and reporting for one benchmark."""
+
+import os
+import shutil
+import statistics
+import tempfile
+import time
+from collections.abc import Callable
+from pathlib import Path
+
+from testkit import CACHE
+
+
+class Bench:
+    def __init__(self, name: str, folder: Path, scale: float, runs: int) -> None:
+        self.name = name
+        self.pages = sorted(path for path in folder.rglob("*") if path.is_file())
+        self.scale = scale
+        self.runs = runs
+        self.missed = 0
+        self.scratch = Path(tempfile.mkdtemp(prefix=f"bench-{name}-", dir=CACHE)).resolve()
+
+    def __enter__(self) -> "Bench":
+        load = os.getloadavg()[0]
+        print(f"\n{self.name}: {os.cpu_count()} cores, load {load:.1f}, scale {self.scale:g}")
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        shutil.rmtree(self.scratch)
+
+    def scaled(self, count: int) -> int:
+        return max(1, round(count * self.scale))
+
+    def corpus(self, count: int) -> Path:
+        """A folder of `count` pages, in which copies of one page lie as far apart as they can."""
+        folder = self.scratch / f"pages-{count}"
+        if not folder.exists():
+            folder.mkdir()
+            for n in range(count):
+                path = folder / f"{n:07}.html"
+                if n < len(self.pages):
+                    shutil.copyfile(self.pages[n], path)
+                else:
+                    os.link(folder / f"{n % len(self.pages):07}.html", path)
+        return folder
+
+    def time(self, label: str, job: Callable[[], object], runs: int | None = None) -> float:
+        """Reports and returns the mean seconds of `job`. Warm it up first, if that matters."""
+        seconds = []
+        for _ in range(runs or self.runs):
+            start = time.perf_counter()
+            job()
+            seconds.append(time.perf_counter() - start)
+        return self.figure(label, statistics.mean(seconds), "s")
+
+    def figure(self, label: str, value: float, unit: str) -> float:
+        digits = f"{value:,.0f}" if abs(value) >= 1000 else f"{value:.3g}"
+        print(f"  {label:<72} {digits:>10} {unit}", flush=True)
+        return value
+
+    def at_least(self, label: str, value: float, target: float, unit: str = "x") -> None:
+        self._judge(label, value, f"{unit} (at least {target:g})", value >= target)
+
+    def at_most(self, label: str, value: float, target: float, unit: str = "x") -> None:
+        self._judge(label, value, f"{unit} (at most {target:g})", value <= target)
+
+    def _judge(self, label: str, value: float, target: str, met: bool) -> None:
+        self.missed += not met
+        self.figure(label, value, f"{target} {'met' if met else 'MISSED'}")

@@ -1,0 +1,49 @@
+"""Local Spark, of the version in TRAWL_SPARK, with nothing but Trawl's jar added."""
+
+import os
+import sys
+from collections.abc import Mapping
+from typing import TYPE_CHECKING
+
+from testkit import CACHE, DIST, ROOT
+
+if TYPE_CHECKING:
+    from pyspark.sql import SparkSession
+
+VERSION = os.environ.get("TRAWL_SPARK", "4.1.4")
+HOME = CACHE / "spark" / VERSION / "pyspark"
+SCALA = "2.12" if VERSION.startswith("3.") else "2.13"
+
+
+def activate() -> None:
+    """Makes this version the `pyspark` of this process and of its children."""
+    folders = [str(HOME.parent), str(ROOT), str(ROOT / "python")]
+    sys.path[:0] = folders
+    os.environ.update(
+        PYTHONPATH=os.pathsep.join(folders),
+        PYSPARK_PYTHON=sys.executable,
+        SPARK_HOME=str(HOME),
+        SPARK_LOCAL_IP="127.0.0.1",
+    )
+
+
+def jar() -> str:
+    """The packaged jar for this version."""
+    (path,) = DIST.glob(f"trawl_{SCALA}-*.jar")
+    return str(path)
+
+
+def start(settings: Mapping[str, str] = {}) -> "SparkSession":
+    """A `local[2]` session, with `settings` over the defaults."""
+    from pyspark.sql import SparkSession
+
+    defaults = {
+        "spark.master": "local[2]",
+        "spark.jars": jar(),
+        "spark.ui.enabled": "false",
+        "spark.ui.showConsoleProgress": "false",
+        "spark.log.level": "ERROR",
+        "spark.sql.session.timeZone": "UTC",
+        "spark.sql.warehouse.dir": str(CACHE / "warehouse"),
+    }
+    return SparkSession.builder.config(map={**defaults, **settings}).getOrCreate()
