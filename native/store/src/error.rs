@@ -40,6 +40,10 @@ impl Error {
         Self { kind, path: path.to_string(), cause: cause.to_string() }
     }
 
+    pub(crate) fn changed(path: impl Display) -> Self {
+        Self::new(ErrorKind::Changed, path, "it was replaced after it was listed or opened")
+    }
+
     /// The failure of a call to `std::fs` on `path`.
     pub fn from_io(path: impl Display, error: &io::Error) -> Self {
         use io::ErrorKind as Io;

@@ -5,6 +5,7 @@
 //! by dropping them.
 
 mod counters;
+mod disk;
 mod error;
 mod location;
 mod open;

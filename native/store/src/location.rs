@@ -139,6 +139,14 @@ impl Location {
         format!("{}{slash}", self.key)
     }
 
+    /// Refuses to clear a whole store, or a prefix that is only the start of a name.
+    pub fn check_clearable(&self) -> Result<()> {
+        if self.key.ends_with('/') && self.key != "/" {
+            return Ok(());
+        }
+        Err(Error::new(ErrorKind::Invalid, self, "only a folder inside a store can be cleared"))
+    }
+
     /// The location of `name` inside this folder.
     pub fn child(&self, name: &str) -> Self {
         self.root.at(self.folder_key() + name)

@@ -5,6 +5,7 @@ use std::sync::{Arc, LazyLock, Mutex, OnceLock, PoisonError};
 
 use tokio::runtime::Runtime;
 
+use crate::disk::Disk;
 use crate::{Error, ErrorKind, Result, Root, Settings, Store};
 
 /// Opens the stores that only Hadoop can serve.
@@ -36,6 +37,9 @@ pub fn open(root: &Root, settings: &Settings) -> Result<Arc<dyn Store>> {
     type Stores = HashMap<(Root, Settings), Arc<dyn Store>>;
     static STORES: LazyLock<Mutex<Stores>> = LazyLock::new(Mutex::default);
 
+    if root.is_disk() {
+        return Ok(Arc::new(Disk::new()));
+    }
     let mut stores = STORES.lock().unwrap_or_else(PoisonError::into_inner);
     let key = (root.clone(), settings.clone());
     if let Some(store) = stores.get(&key) {

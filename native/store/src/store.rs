@@ -67,8 +67,7 @@ pub trait Store: Send + Sync {
         if_exists: IfExists,
         counters: &Counters,
     ) -> Result<()> {
-        let length = pieces.iter().map(|piece| piece.length).sum();
-        let joined = Piece { key: format!("{scratch}joined"), length };
+        let joined = Piece::joined(pieces, scratch);
         let mut upload = self.upload(&joined.key, counters).await?;
         for piece in pieces.iter().filter(|piece| piece.length > 0) {
             let mut body = self.get(&piece.key, Get::default(), counters).await?.body;
@@ -113,6 +112,15 @@ impl Listing {
     /// The objects and folders that start with `prefix`, one level down.
     pub fn shallow(prefix: impl Into<String>) -> Self {
         Self { shallow: true, ..Self::deep(prefix) }
+    }
+
+    /// Refuses what a store that does not [list ranges](Store::lists_ranges) would get wrong.
+    pub fn check_shallow(&self, root: &Root) -> Result<()> {
+        if self.shallow && self.after.is_none() {
+            return Ok(());
+        }
+        let cause = "this store is listed one folder at a time, never by ranges of keys";
+        Err(Error::new(ErrorKind::Invalid, root.at(&self.prefix), cause))
     }
 }
 
@@ -209,6 +217,12 @@ pub struct Piece {
 }
 
 impl Piece {
+    /// Where a store that cannot publish while joining gathers `pieces` first.
+    pub(crate) fn joined(pieces: &[Piece], scratch: &str) -> Self {
+        let length = pieces.iter().map(|piece| piece.length).sum();
+        Self { key: format!("{scratch}joined"), length }
+    }
+
     pub(crate) fn check_length(&self, root: &Root, found: u64) -> Result<()> {
         if found == self.length {
             return Ok(());
