@@ -1,0 +1,32 @@
+"""Python values as the strings that the engine takes. The engine checks them."""
+
+import json
+import os
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any
+
+Fields = Mapping[str, Any] | str
+"""A field spec, as a dict or as JSON text."""
+
+PathLike = str | os.PathLike[str]
+Paths = PathLike | Iterable[PathLike]
+
+
+def fields_json(fields: Fields) -> str:
+    return fields if isinstance(fields, str) else json.dumps(dict(fields))
+
+
+def path_list(paths: Sequence[Paths]) -> list[str]:
+    """Flattens the arguments, each of which is a path or several."""
+    groups = ([given] if isinstance(given, str | os.PathLike) else given for given in paths)
+    return [os.fspath(path) for group in groups for path in group]
+
+
+def as_text(fields: Fields | None, options: Mapping[str, object]) -> dict[str, str]:
+    """None leaves an option unset, and a list is joined by commas."""
+    given = {"fields": None if fields is None else fields_json(fields), **options}
+    return {
+        name: ",".join(value) if isinstance(value, list | tuple) else str(value)
+        for name, value in given.items()
+        if value is not None
+    }
