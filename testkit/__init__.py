@@ -1,5 +1,7 @@
 """What the tests and the benchmarks share: the build's outputs, Spark and the mock bucket."""
 
+import gzip
+import json
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parent.parent
@@ -8,6 +10,7 @@ DIST = ROOT / "dist"
 PROGRAM = DIST / "trawl"
 WEB_PAGES = CACHE / "data" / "web-pages"
 SAMPLE_PAGES = ROOT / "examples" / "pages"
+SAMPLE_TITLES = ["Moulin à café", "Stove kettle – Sample Shop", "急須"]
 
 REFERENCE_FIELDS = {
     "title": "title",
@@ -16,3 +19,9 @@ REFERENCE_FIELDS = {
     "links": ["a[href]::attr(href)"],
     "paragraphs": ["p"],
 }
+
+
+def titles_in(output: Path) -> list[str]:
+    """The `title` of each row of a gzipped JSON Lines file."""
+    with gzip.open(output) as lines:
+        return [json.loads(line)["title"] for line in lines]
