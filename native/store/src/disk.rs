@@ -41,7 +41,7 @@ impl Store for Disk {
         stream::try_unfold(Some(Lister { listing, entries: None }), async |lister| {
             let Some(mut lister) = lister else { return Ok(None) };
             lister.listing.check_shallow(&Root::disk())?;
-            let folder = lister.folder().to_owned();
+            let folder = lister.listing.folder().to_owned();
             blocking(&folder, move |path| {
                 let page = lister.next_page(path)?;
                 let rest = (!page.last).then_some(lister);
@@ -191,11 +191,6 @@ struct Lister {
 }
 
 impl Lister {
-    fn folder(&self) -> &str {
-        let prefix = &self.listing.prefix;
-        &prefix[..prefix.rfind('/').map_or(0, |slash| slash + 1)]
-    }
-
     fn next_page(&mut self, path: &Path) -> io::Result<Page> {
         let mut page = Page { last: true, ..Page::default() };
         let mut entries = match self.entries.take() {
@@ -208,7 +203,7 @@ impl Lister {
         let page_size = self.listing.page_size.map_or(PAGE_SIZE, |size| size.clamp(1, PAGE_SIZE));
         for entry in &mut entries {
             let entry = entry?;
-            let key = [self.folder(), &spell(&entry.file_name())].concat();
+            let key = [self.listing.folder(), &spell(&entry.file_name())].concat();
             if key.starts_with(&self.listing.prefix) {
                 add_entry(&mut page, key, &entry, path)?;
             }
@@ -218,8 +213,7 @@ impl Lister {
             }
         }
         self.entries = Some(entries);
-        page.objects.sort_unstable_by(|a, b| a.key.cmp(&b.key));
-        page.folders.sort_unstable();
+        page.sort();
         Ok(page)
     }
 }
@@ -242,7 +236,7 @@ fn add_entry(page: &mut Page, key: String, entry: &fs::DirEntry, folder: &Path) 
     } else if !metadata.is_dir() {
         page.skipped += 1;
     } else if !is_link {
-        page.folders.push(Folder { key: key + "/", target: None });
+        page.folders.push(Folder::new(key + "/"));
     } else {
         let target = entry.path().canonicalize()?;
         let leads_back =

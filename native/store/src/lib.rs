@@ -4,6 +4,7 @@
 //! the [`Store`] of a root. Its calls run on [`runtime`], retry by themselves, and are cancelled
 //! by dropping them.
 
+mod cloud;
 mod counters;
 mod disk;
 mod error;

@@ -1,10 +1,12 @@
 //! What a process shares: its I/O threads and its open stores.
 
 use std::collections::HashMap;
-use std::sync::{Arc, LazyLock, Mutex, OnceLock, PoisonError};
+use std::num::NonZero;
+use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
 
 use tokio::runtime::Runtime;
 
+use crate::cloud::{Access, Bucket, Refusal};
 use crate::disk::Disk;
 use crate::{Error, ErrorKind, Result, Root, Settings, Store};
 
@@ -21,34 +23,94 @@ pub fn register_fallback(fallback: Fallback) {
 
 /// The threads that do this process's I/O, and nothing else.
 pub fn runtime() -> &'static Runtime {
-    static RUNTIME: LazyLock<Runtime> = LazyLock::new(|| {
-        tokio::runtime::Builder::new_multi_thread()
-            .thread_name("trawl-io")
-            .enable_all()
-            .build()
-            .expect("the system starts Trawl's I/O threads")
-    });
-    &RUNTIME
+    &Process::current().runtime
 }
 
-/// The store of `root`. It sends no request, and equal arguments share one store, with its
-/// connections, tokens and concurrency limit.
+/// The store of `root`. It sends no request. Settings that come to the same address and identity
+/// share one store, with its connections, tokens and concurrency limit.
 pub fn open(root: &Root, settings: &Settings) -> Result<Arc<dyn Store>> {
-    type Stores = HashMap<(Root, Settings), Arc<dyn Store>>;
-    static STORES: LazyLock<Mutex<Stores>> = LazyLock::new(Mutex::default);
-
     if root.is_disk() {
         return Ok(Arc::new(Disk::new()));
     }
-    let mut stores = STORES.lock().unwrap_or_else(PoisonError::into_inner);
-    let key = (root.clone(), settings.clone());
-    if let Some(store) = stores.get(&key) {
-        return Ok(store.clone());
-    }
-    let store = match FALLBACK.get() {
-        Some(fallback) => fallback(root, settings)?,
-        None => return Err(Error::new(ErrorKind::Invalid, root, "this scheme needs Hadoop")),
+    let invalid = |cause| Error::new(ErrorKind::Invalid, root, cause);
+    let process = Process::current();
+    let why = match Access::find(root, settings, &|name| std::env::var(name).ok()) {
+        Ok(access) => {
+            let open = || Ok(Arc::new(Bucket::open(root, &access)?) as _);
+            return process.store(root, Route::Native(access.clone()), open);
+        }
+        Err(Refusal::Invalid(cause)) => return Err(invalid(cause)),
+        Err(Refusal::Scheme) => format!("the scheme {}:", root.scheme()),
+        // Hadoop knows nothing of the option, and would reach another store than was asked for.
+        Err(Refusal::Untranslated(what)) if settings.endpoint.is_some() => {
+            return Err(invalid(format!(
+                "{what} needs Hadoop's file system, which does not take the option endpoint; \
+                 give the address in Hadoop's settings"
+            )));
+        }
+        Err(Refusal::Untranslated(what)) => what,
     };
-    stores.insert(key, store.clone());
-    Ok(store)
+    match FALLBACK.get() {
+        Some(open) => process.store(root, Route::Hadoop(settings.clone()), || open(root, settings)),
+        None => Err(invalid(format!(
+            "{why} needs Hadoop's file system, and so Spark; without it Trawl reads local paths, \
+             gs://, s3:// and abfss://"
+        ))),
+    }
+}
+
+#[derive(PartialEq, Eq, Hash)]
+enum Route {
+    Native(Access),
+    Hadoop(Settings),
+}
+
+type Stores = HashMap<(Root, Route), Arc<dyn Store>>;
+
+struct Process {
+    id: u32,
+    runtime: Runtime,
+    stores: Mutex<Stores>,
+}
+
+impl Process {
+    /// A forked child, such as a worker of Python's `multiprocessing`, has none of its parent's
+    /// threads and must not touch its connections, so it starts afresh.
+    fn current() -> &'static Self {
+        static CURRENT: Mutex<Option<&Process>> = Mutex::new(None);
+        let id = std::process::id();
+        let mut current = lock(&CURRENT);
+        current.take_if(|process| process.id != id);
+        current.get_or_insert_with(|| {
+            let runtime = tokio::runtime::Builder::new_multi_thread()
+                .worker_threads(cores().min(16))
+                .thread_name("trawl-io")
+                .enable_all()
+                .build()
+                .expect("the system starts Trawl's I/O threads");
+            Box::leak(Box::new(Self { id, runtime, stores: Mutex::default() }))
+        })
+    }
+
+    fn store(
+        &self,
+        root: &Root,
+        route: Route,
+        open: impl FnOnce() -> Result<Arc<dyn Store>>,
+    ) -> Result<Arc<dyn Store>> {
+        let key = (root.clone(), route);
+        if let Some(store) = lock(&self.stores).get(&key) {
+            return Ok(store.clone());
+        }
+        let store = open()?;
+        Ok(lock(&self.stores).entry(key).or_insert(store).clone())
+    }
+}
+
+pub(crate) fn cores() -> usize {
+    std::thread::available_parallelism().map_or(1, NonZero::get)
+}
+
+pub(crate) fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }

@@ -114,6 +114,11 @@ impl Listing {
         Self { shallow: true, ..Self::deep(prefix) }
     }
 
+    /// The prefix up to its last slash.
+    pub fn folder(&self) -> &str {
+        &self.prefix[..self.prefix.rfind('/').map_or(0, |slash| slash + 1)]
+    }
+
     /// Refuses what a store that does not [list ranges](Store::lists_ranges) would get wrong.
     pub fn check_shallow(&self, root: &Root) -> Result<()> {
         if self.shallow && self.after.is_none() {
@@ -138,6 +143,13 @@ pub struct Page {
     pub last: bool,
 }
 
+impl Page {
+    pub fn sort(&mut self) {
+        self.objects.sort_unstable_by(|a, b| a.key.cmp(&b.key));
+        self.folders.sort_unstable();
+    }
+}
+
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Object {
     pub key: String,
@@ -156,6 +168,12 @@ pub struct Folder {
     pub target: Option<String>,
 }
 
+impl Folder {
+    pub fn new(key: String) -> Self {
+        Self { key, target: None }
+    }
+}
+
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Entry {
     Object(Object),
@@ -168,6 +186,7 @@ pub struct Get {
     /// It may reach past the object's end, up to `u64::MAX`; what is there is returned.
     pub range: Option<Range<u64>>,
     /// Fail with [`ErrorKind::Changed`] unless the object still has this [`Object::etag`].
+    /// File systems have none.
     pub etag: Option<String>,
 }
 
@@ -189,8 +208,14 @@ impl Download {
         if expected > limit {
             return Ok(None);
         }
-        let mut whole = Vec::with_capacity(expected as usize);
+        let mut whole = Vec::new();
         while let Some(chunk) = self.body.try_next().await? {
+            if whole.is_empty() {
+                if self.length == Some(chunk.len() as u64) {
+                    return Ok(Some(chunk));
+                }
+                whole.reserve_exact(expected as usize);
+            }
             if (whole.len() + chunk.len()) as u64 > limit {
                 return Ok(None);
             }
