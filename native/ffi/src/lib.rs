@@ -1,1 +1,4 @@
-//! The shared library: JNI and C exports.
+//! Trawl as a shared library. Each export converts its arguments, calls safe code behind a panic
+//! guard, and converts the result.
+
+mod jvm;

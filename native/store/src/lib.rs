@@ -8,6 +8,7 @@ mod cloud;
 mod counters;
 mod disk;
 mod error;
+pub mod hadoop;
 mod location;
 mod open;
 mod settings;

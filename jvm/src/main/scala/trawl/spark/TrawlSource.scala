@@ -1,0 +1,47 @@
+package trawl.spark
+
+import java.util
+
+import org.apache.spark.sql.connector.catalog.{Table, TableProvider}
+import org.apache.spark.sql.connector.expressions.Transform
+import org.apache.spark.sql.sources.{BaseRelation, CreatableRelationProvider, DataSourceRegister}
+import org.apache.spark.sql.types.StructType
+import org.apache.spark.sql.util.CaseInsensitiveStringMap
+import org.apache.spark.sql.{DataFrame, SQLContext, SaveMode, SparkSession}
+
+import trawl.spark.read.TrawlTable
+
+/**
+ * `format("trawl")`. Reads are DataSourceV2. Writes take the older interface, which alone is given
+ * every save mode.
+ */
+final class TrawlSource
+    extends TableProvider
+    with CreatableRelationProvider
+    with DataSourceRegister {
+  override def shortName(): String = "trawl"
+
+  override def supportsExternalMetadata(): Boolean = true
+
+  /** Spark only hands this to `getTable`, where an empty schema means that the user gave none. */
+  override def inferSchema(options: CaseInsensitiveStringMap): StructType = new StructType
+
+  override def getTable(
+      schema: StructType,
+      partitioning: Array[Transform],
+      properties: util.Map[String, String]
+  ): Table = new TrawlTable(SparkSession.active, properties, Some(schema).filter(_.nonEmpty))
+
+  override def createRelation(
+      context: SQLContext,
+      mode: SaveMode,
+      parameters: Map[String, String],
+      data: DataFrame
+  ): BaseRelation = {
+    // write.TrawlWrite.save(data, mode, parameters)
+    new BaseRelation {
+      override def sqlContext: SQLContext = context
+      override def schema: StructType = data.schema
+    }
+  }
+}

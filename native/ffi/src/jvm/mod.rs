@@ -1,0 +1,12 @@
+//! The JNI exports, a file for each Scala class that declares some.
+//!
+//! Requests cross as JSON, and batches as Arrow IPC. Java is called back only on the thread that
+//! called in.
+
+mod batch;
+mod guard;
+mod hadoop;
+mod handles;
+
+use guard::{Result, from_json, guard, to_json};
+use handles::Handles;
