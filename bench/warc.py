@@ -1,0 +1,125 @@
+"""The reference job on WARC files, beside FastWARC with turbohtml."""
+
+import gzip
+import io
+import json
+import os
+import subprocess
+import threading
+from collections.abc import Callable
+from functools import partial
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from multiprocessing import get_context
+from pathlib import Path
+
+from fastwarc.warc import ArchiveIterator, WarcRecordType
+from warcio.statusandheaders import StatusAndHeaders
+from warcio.warcwriter import WARCWriter
+
+import testkit.spark
+from bench import peers
+from bench.harness import Bench
+from testkit import PROGRAM, REFERENCE_FIELDS
+
+FIELDS = json.dumps(REFERENCE_FIELDS)
+
+
+def run(bench: Bench) -> None:
+    # Both sides read an archive on one core, so an even number keeps two cores busy.
+    copies = 2 * bench.scaled(5)
+    folders = {write.__name__: archives(bench, write, copies) for write in (warcio, wget)}
+    label = f"{copies * len(bench.pages):,} pages"
+    ours, theirs = bench.scratch / "ours.jsonl.gz", bench.scratch / "peer"
+    peer = {}
+    for name, folder in folders.items():
+        peer[name] = bench.time(f"{label} by {name}, FastWARC", partial(pool_peer, folder, theirs))
+        seconds = bench.time(f"{label} by {name}, trawl extract", partial(program, folder, ours))
+        bench.at_least(f"by {name}, the program against FastWARC", peer[name] / seconds, 2)
+        if links([ours]) != links(list(theirs.iterdir())):
+            raise AssertionError(f"Trawl and FastWARC found different links in {name}'s archives")
+
+    spark = testkit.spark.start()
+    for name, folder in folders.items():
+
+        def job(archives: Path = folder) -> None:
+            rows = spark.read.format("trawl").options(rows="entry", fields=FIELDS).load(str(archives))
+            rows.write.format("trawl").mode("overwrite").save(str(ours))
+
+        job(folder / "0.warc.gz")
+        seconds = bench.time(f"{label} by {name}, Trawl in Spark", job)
+        bench.at_least(f"by {name}, Trawl in Spark against FastWARC", peer[name] / seconds, 2)
+    spark.stop()
+
+
+def archives(bench: Bench, write: Callable[[list[Path], Path], None], copies: int) -> Path:
+    folder = bench.scratch / write.__name__
+    folder.mkdir()
+    write(bench.pages, folder / "0.warc.gz")
+    for n in range(1, copies):
+        os.link(folder / "0.warc.gz", folder / f"{n}.warc.gz")
+    return folder
+
+
+def warcio(pages: list[Path], archive: Path) -> None:
+    with archive.open("wb") as file:
+        writer = WARCWriter(file, gzip=True)
+        for n, page in enumerate(pages):
+            headers = StatusAndHeaders("200 OK", [("Content-Type", "text/html")], "HTTP/1.1")
+            address, body = f"http://example.com/{n}", io.BytesIO(page.read_bytes())
+            writer.write_record(
+                writer.create_warc_record(address, "response", body, http_headers=headers)
+            )
+
+
+def wget(pages: list[Path], archive: Path) -> None:
+    class Pages(BaseHTTPRequestHandler):
+        def do_GET(self) -> None:
+            body = pages[int(self.path[1:])].read_bytes()
+            self.send_response_only(200)
+            self.send_header("Content-Type", "text/html")
+            self.send_header("Content-Length", str(len(body)))
+            self.end_headers()
+            self.wfile.write(body)
+
+    with ThreadingHTTPServer(("127.0.0.1", 0), Pages) as server:
+        threading.Thread(target=server.serve_forever, daemon=True).start()
+        addresses = "".join(f"http://127.0.0.1:{server.server_port}/{n}\n" for n in range(len(pages)))
+        name = archive.name.removesuffix(".warc.gz")
+        command = ["wget", "--no-config", "--no-proxy", "-q", "-i", "-", "-O", os.devnull]
+        command += ["--warc-file", name]
+        subprocess.run(command, input=addresses, text=True, cwd=archive.parent, check=True)
+        server.shutdown()
+
+
+def program(folder: Path, out: Path) -> None:
+    command = [str(PROGRAM), "extract", str(folder), "--option", "rows=entry", "--fields", FIELDS]
+    subprocess.run([*command, "--quiet", "--overwrite", "-o", str(out)], check=True)
+
+
+def pool_peer(folder: Path, out: Path) -> None:
+    """Two Python processes with FastWARC, turbohtml and `gzip`."""
+    out.mkdir(exist_ok=True)
+    with get_context("fork").Pool(2) as pool:
+        pool.starmap(write_part, [(path, out / path.name) for path in folder.iterdir()], 1)
+
+
+def write_part(archive: Path, part: Path) -> None:
+    with gzip.open(part, "wt", 6, encoding="utf-8") as out:
+        for record in ArchiveIterator(str(archive), record_types=WarcRecordType.response):
+            row = {
+                "path": str(archive),
+                "entry": record.headers["WARC-Target-URI"].strip("<>"),
+                "status": record.http_headers.status_code,
+                "contentType": record.http_headers.get("Content-Type"),
+                **peers.extract(record.reader.read()),
+            }
+            out.write(json.dumps(row, ensure_ascii=False) + "\n")
+
+
+def links(parts: list[Path]) -> list[tuple[str, int]]:
+    """Each response's address, and how many links were found in it."""
+    found: list[tuple[str, int]] = []
+    for part in parts:
+        with gzip.open(part) as lines:
+            found += ((row["entry"], len(row["links"])) for row in map(json.loads, lines))
+    return sorted(found)
