@@ -7,8 +7,8 @@
 use std::io::Write;
 use std::mem;
 
+use flate2::write::DeflateEncoder;
 use serde::{Deserialize, Serialize};
-use sirocco::deflate;
 
 use crate::{Error, Result};
 
@@ -20,8 +20,8 @@ pub enum Compression {
 }
 
 impl Compression {
-    /// The fastest level whose output, on extracted text, is within 7% of zlib's at level 6.
-    pub const GZIP: Self = Self::Gzip { level: 3 };
+    /// The fastest level whose output, on extracted text, is safely within 7% of zlib's at level 6.
+    pub const GZIP: Self = Self::Gzip { level: 4 };
     pub const ZSTD: Self = Self::Zstd { level: 3 };
 
     pub fn with_level(self, wanted: usize) -> Result<Self> {
@@ -78,7 +78,7 @@ pub(crate) struct Checksum {
 /// Compresses one piece into memory, from where the caller takes it bit by bit.
 pub(crate) enum Compressor {
     None(Vec<u8>),
-    Gzip(deflate::Writer<Vec<u8>>, crc32fast::Hasher),
+    Gzip(DeflateEncoder<Vec<u8>>, crc32fast::Hasher),
     Zstd(zstd::Encoder<'static, Vec<u8>>),
 }
 
@@ -89,7 +89,7 @@ impl Compressor {
         Ok(match compression {
             Compression::None => Self::None(output),
             Compression::Gzip { level } => Self::Gzip(
-                deflate::Writer::new(sirocco::Format::Deflate, deflate::Level::new(level), output),
+                DeflateEncoder::new(output, flate2::Compression::new(level.into())),
                 crc32fast::Hasher::new(),
             ),
             Compression::Zstd { level } => {

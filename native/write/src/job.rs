@@ -2,7 +2,6 @@
 
 use std::fmt::Write;
 use std::num::NonZeroU64;
-use std::path::Path;
 
 use futures::TryStreamExt;
 use jiff::tz::TimeZone;
@@ -122,8 +121,10 @@ impl WriteJob {
     /// Applies the save mode and opens the staging folder. Gives `false` if there is nothing to
     /// do. After `true`, the caller owes a [`commit`](Self::commit) or an [`abort`](Self::abort).
     pub fn begin(&mut self) -> Result<bool> {
-        if let Some(path) = self.target.local_path() {
-            self.follow_link(&path)?;
+        // A rename would replace a link, where the user means to write through it.
+        let link = self.target.local_path().filter(|path| path.is_symlink());
+        if let Some(real) = link.and_then(|link| link.canonicalize().ok()) {
+            self.target = Location::from_local(&real)?;
         }
         let store = trawl_store::open(&self.target.root, &self.settings)?;
         let found = runtime().block_on(find(&*store, &self.target))?;
@@ -147,20 +148,6 @@ impl WriteJob {
             }
         };
         Err(Error::Invalid(format!("{} {refusal}", self.target)))
-    }
-
-    /// A rename would replace a link or a device, where the user means to write through it.
-    fn follow_link(&mut self, path: &Path) -> Result<()> {
-        if path.metadata().is_ok_and(|found| !found.is_file() && !found.is_dir()) {
-            let target = &self.target;
-            return Err(Error::Invalid(format!("{target} is a device or a pipe; name a file")));
-        }
-        if path.is_symlink()
-            && let Ok(real) = path.canonicalize()
-        {
-            self.target = Location::from_local(&real)?;
-        }
-        Ok(())
     }
 
     /// The name of a task's part, below the target.
