@@ -19,6 +19,9 @@ pub enum Error {
     BadFile { path: String, cause: String },
     #[error(transparent)]
     Store(#[from] trawl_store::Error),
+    /// A write failed after it had begun.
+    #[error("{0}")]
+    Write(String),
     /// Cancelling is an error, so that half of the rows never pass for all of them.
     #[error("the job was cancelled")]
     Cancelled,
@@ -43,5 +46,16 @@ impl Error {
             "{path} was there when the job was planned, and is gone. \
              To go on without such files, set the option ignoreMissingFiles=true"
         ))
+    }
+}
+
+impl From<trawl_write::Error> for Error {
+    fn from(error: trawl_write::Error) -> Self {
+        match error {
+            trawl_write::Error::Invalid(message) => Self::Invalid(message),
+            trawl_write::Error::Store(error) => Self::Store(error),
+            trawl_write::Error::Cancelled => Self::Cancelled,
+            other => Self::Write(other.to_string()),
+        }
     }
 }

@@ -8,6 +8,7 @@ mod metrics;
 pub mod options;
 pub mod schema;
 mod session;
+pub mod write;
 
 pub use error::{Error, Result};
 pub use metrics::{METRICS, Metric, Metrics, Total, Unit};

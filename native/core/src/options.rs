@@ -3,6 +3,7 @@
 pub mod read;
 #[cfg(test)]
 mod reference;
+pub mod write;
 
 use std::collections::BTreeMap;
 

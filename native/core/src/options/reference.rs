@@ -38,6 +38,7 @@ fn the_page_matches_the_tables() {
     let page = [
         OPENING,
         &section("Reading", super::read::OPTIONS),
+        &section("Writing", super::write::OPTIONS),
         &section("Reading and writing", &Given::<()>::SHARED),
         CLOSING,
     ]
