@@ -48,7 +48,7 @@ private final class Extractor(call: String, schema: StructType) {
   }
 }
 
-private object Extractor {
+private[spark] object Extractor {
 
   /** The library's `ExtractCall`. */
   def call(fields: String, mode: Option[String], zone: String): String =

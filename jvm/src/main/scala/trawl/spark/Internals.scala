@@ -1,5 +1,7 @@
 package trawl.spark
 
+import java.net.URI
+
 import scala.collection.mutable
 
 import org.apache.hadoop.fs.Path
@@ -16,7 +18,12 @@ import org.apache.spark.sql.catalyst.expressions.{
 import org.apache.spark.sql.catalyst.{FunctionIdentifier, InternalRow}
 import org.apache.spark.sql.catalyst.plans.logical.LogicalPlan
 import org.apache.spark.sql.execution.datasources.v2._
-import org.apache.spark.sql.execution.datasources.{FileScanRDD, HadoopFsRelation, LogicalRelation}
+import org.apache.spark.sql.execution.datasources.{
+  FileIndex,
+  FileScanRDD,
+  HadoopFsRelation,
+  LogicalRelation
+}
 import org.apache.spark.sql.execution.{ExternalRDD, LogicalRDD}
 import org.apache.spark.sql.internal.SQLConf
 import org.apache.spark.sql.types._
@@ -70,12 +77,12 @@ private[spark] object Internals {
       case relation: DataSourceV2Relation =>
         relation.table match {
           case table: TrawlTable => new Inputs(List(table.request.json), Nil)
-          case table: FileTable  => paths(table.fileIndex.rootPaths)
+          case table: FileTable  => listed(table.fileIndex)
           case _                 => paths(Nil)
         }
       case relation: LogicalRelation =>
         relation.relation match {
-          case files: HadoopFsRelation => paths(files.location.rootPaths)
+          case files: HadoopFsRelation => listed(files.location)
           case _                       => paths(Nil)
         }
       case table: HiveTableRelation => paths(table.tableMeta.storage.locationUri.map(new Path(_)))
@@ -101,6 +108,10 @@ private[spark] object Internals {
   /** `textFile` keeps its paths in a function that only this protected method applies. */
   private def jobConf(rdd: HadoopRDD[_, _]): JobConf =
     classOf[HadoopRDD[_, _]].getMethod("getJobConf").invoke(rdd).asInstanceOf[JobConf]
+
+  private def listed(files: FileIndex) = paths(
+    files.inputFiles.toList.map(f => new Path(new URI(f)))
+  )
 
   private def paths(all: Iterable[Path]) = new Inputs(Nil, all.map(_.toString).toList)
 

@@ -9,7 +9,7 @@ import org.apache.spark.sql.sources._
 import trawl.spark.Json
 
 /** Spells Spark's filters as the library's `Filter`, which decides whether it can apply them. */
-private object Filters {
+private[read] object Filters {
 
   /** The library's JSON parser stops at 128 levels, and a filter takes two for each of its own. */
   private val MaxDepth = 32

@@ -7,7 +7,7 @@ import org.apache.spark.sql.connector.metric.{CustomMetric, CustomTaskMetric}
 import trawl.spark.Json
 
 /** The library's metrics, for the Spark UI. */
-private object Metrics {
+private[read] object Metrics {
   lazy val table: Vector[CustomMetric] =
     Json.items(Json.parse(new PlanNative().metricTable())).map { metric =>
       val (name, label) = (metric.get("name").asText, metric.get("label").asText)
