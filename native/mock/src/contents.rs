@@ -19,6 +19,8 @@ pub struct Object {
     /// Stored with `Content-Encoding: gzip`, so it is served inflated unless the client takes gzip.
     pub gzip_encoded: bool,
     pub generation: u64,
+    /// The `x-goog-meta-*` headers.
+    pub metadata: Vec<(String, String)>,
 }
 
 impl Object {
@@ -31,6 +33,7 @@ impl Object {
                 .expect("the present"),
             content_type: "application/octet-stream".into(),
             gzip_encoded: false,
+            metadata: Vec::new(),
             generation: GENERATIONS.fetch_add(1, Ordering::Relaxed),
         }
     }
@@ -42,7 +45,8 @@ impl Object {
 
 pub(crate) struct Upload {
     pub key: String,
-    pub content_type: Option<String>,
+    /// The object to be, but for its bytes.
+    pub described: Object,
     pub parts: BTreeMap<u32, Object>,
 }
 

@@ -5,6 +5,8 @@
 //! by dropping them.
 
 mod cloud;
+#[cfg(feature = "contract")]
+pub mod contract;
 mod counters;
 mod disk;
 mod error;

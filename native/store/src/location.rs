@@ -262,6 +262,13 @@ mod tests {
     }
 
     #[test]
+    fn only_a_folder_inside_a_store_can_be_cleared() {
+        let verdicts =
+            ["", "/", "d", "d/"].map(|key| Root::disk().at(key).check_clearable().is_ok());
+        assert_eq!(verdicts, [false, false, false, true]);
+    }
+
+    #[test]
     fn any_local_name_loads_again() {
         let mut random = fastrand::Rng::with_seed(1);
         let pieces: [&[u8]; 6] =

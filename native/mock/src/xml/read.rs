@@ -81,6 +81,7 @@ pub(crate) fn get(contents: &Contents, call: &Call) -> Reply {
         ("x-goog-stored-content-length", &stored_length),
         ("x-goog-stored-content-encoding", if object.gzip_encoded { "gzip" } else { "identity" }),
     ];
+    headers.extend(object.metadata.iter().map(|(name, value)| (name.as_str(), value.as_str())));
     if object.gzip_encoded {
         if !call.header("accept-encoding").is_some_and(|taken| taken.contains("gzip")) {
             // Transcoding: no length, no ETag, and Range is ignored.

@@ -1,6 +1,7 @@
 //! Uploads, copies, compose and delete, with GCS's limits.
 
 use bytes::Bytes;
+use http::HeaderName;
 
 use super::{document, elements};
 use crate::call::{Call, Reply, decode, reply};
@@ -48,8 +49,8 @@ pub(super) fn delete(contents: &mut Contents, call: &Call) -> Outcome {
 pub(super) fn begin_upload(contents: &mut Contents, call: &Call) -> Outcome {
     let id = format!("{:x}", fastrand::u128(..));
     let done = document("InitiateMultipartUploadResult", &format!("<UploadId>{id}</UploadId>"));
-    let content_type = call.header("content-type").map(str::to_owned);
-    let upload = Upload { key: call.key.clone(), content_type, parts: Default::default() };
+    let described = uploaded(call, Bytes::new());
+    let upload = Upload { key: call.key.clone(), described, parts: Default::default() };
     contents.uploads.insert(id, upload);
     Ok(done)
 }
@@ -72,8 +73,7 @@ pub(super) fn complete_upload(contents: &mut Contents, call: &Call) -> Outcome {
     if parts[..parts.len() - 1].iter().any(|part| part.len() < LEAST_PART) {
         return Err((400, "EntityTooSmall"));
     }
-    let mut object = Object::new(parts.concat().into());
-    object.content_type = upload.content_type.clone().unwrap_or(object.content_type);
+    let object = Object { body: parts.concat().into(), ..upload.described.clone() };
     contents.uploads.remove(id);
     let done =
         document("CompleteMultipartUploadResult", &format!("<ETag>{}</ETag>", object.etag()));
@@ -90,6 +90,10 @@ fn uploaded(call: &Call, body: Bytes) -> Object {
     let mut object = Object::new(body);
     object.content_type = call.header("content-type").map_or(object.content_type, str::to_owned);
     object.gzip_encoded = call.header("content-encoding") == Some("gzip");
+    let names = call.headers.keys().filter(|name| name.as_str().starts_with("x-goog-meta-"));
+    let entry =
+        |name: &HeaderName| Some((name.to_string(), call.header(name.as_str())?.to_owned()));
+    object.metadata = names.filter_map(entry).collect();
     object
 }
 

@@ -6,15 +6,24 @@ use futures::{StreamExt, stream};
 use percent_encoding::percent_decode_str;
 
 use super::download::{bare_tag, generation_tag};
-use super::request::Request;
+use super::request::{Request, http_date};
 use super::retry::Failure;
 use super::{Api, Caller, xml};
 use crate::{ErrorKind, Folder, Listing, Object, Page, Pages, Result};
 
+/// Empty pages in a row that may lead back to where they started.
+const MOST_STALLS: usize = 20;
+
 impl Caller {
     pub fn list(self, listing: Listing) -> Pages {
-        let lister =
-            Lister { caller: self, listing, token: None, last_object: None, last_folder: None };
+        let lister = Lister {
+            caller: self,
+            listing,
+            token: None,
+            stalls: 0,
+            last_object: None,
+            last_folder: None,
+        };
         stream::try_unfold(Some(lister), async |lister| {
             let Some(mut lister) = lister else { return Ok(None) };
             let page = lister.next_page().await?;
@@ -29,6 +38,7 @@ struct Lister {
     caller: Caller,
     listing: Listing,
     token: Option<String>,
+    stalls: usize,
     last_object: Option<String>,
     last_folder: Option<String>,
 }
@@ -45,8 +55,15 @@ impl Lister {
             let cause = format!("the listing cannot be trusted to be whole: {what}");
             self.caller.error(ErrorKind::Unavailable, &self.listing.prefix, cause)
         };
-        if token.is_some() && token == self.token {
-            return Err(wrong("the store gave the same token twice".to_owned()));
+        let is_stuck = token.is_some() && token == self.token;
+        self.stalls = if is_stuck { self.stalls + 1 } else { 0 };
+        if is_stuck && (page != Page::default() || self.stalls > MOST_STALLS) {
+            return Err(wrong("the store gives the same token again and again".to_owned()));
+        }
+        let objects = page.objects.iter().map(|object| &object.key);
+        let mut keys = objects.chain(page.folders.iter().map(|folder| &folder.key));
+        if let Some(stray) = keys.find(|key| !key.starts_with(self.prefix())) {
+            return Err(wrong(format!("the store listed {stray:?}, which is outside the prefix")));
         }
         if api.lists_ranges() {
             // A folder whose keys straddle two pages may be named on both.
@@ -67,9 +84,15 @@ impl Lister {
         Ok(page)
     }
 
+    /// The prefix that is sent. S3 Express takes only whole folders.
+    fn prefix(&self) -> &str {
+        let Self { caller, listing, .. } = self;
+        if caller.api() == Api::S3Express { listing.folder() } else { &listing.prefix }
+    }
+
     fn request(&self) -> Request<'_> {
         let (api, listing, token) = (self.caller.api(), &self.listing, self.token.as_deref());
-        let prefix = if api == Api::S3Express { listing.folder() } else { &listing.prefix };
+        let prefix = self.prefix();
         let request =
             Request::listing(prefix).query_if("delimiter", listing.shallow.then_some("/"));
         let size = |most| listing.page_size.map(|size| size.clamp(1, most).to_string());
@@ -169,7 +192,7 @@ fn read_azure(body: &[u8]) -> Result<Listed, Failure> {
                 draft.key = if encoded { decode(text) } else { Some(text.to_owned()) };
             }
             ("Properties", "Content-Length") => draft.length = text.parse().ok(),
-            ("Properties", "Last-Modified") => draft.modified = super::request::http_date(text),
+            ("Properties", "Last-Modified") => draft.modified = http_date(text),
             ("Properties", "Etag") => draft.etag = Some(bare_tag(text).to_owned()),
             ("Metadata", "hdi_isfolder") => is_folder = text == "true",
             ("Blobs", "BlobPrefix") => {

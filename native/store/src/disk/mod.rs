@@ -1,6 +1,8 @@
 //! The local file system, on `std::fs`.
 
-use std::fs::{self, File, Metadata, ReadDir};
+mod listing;
+
+use std::fs::{self, File, Metadata};
 use std::io::{self, Read, Seek, SeekFrom, Write};
 use std::os::unix::fs::MetadataExt;
 use std::path::Path;
@@ -10,13 +12,13 @@ use async_trait::async_trait;
 use bytes::Bytes;
 use futures::{StreamExt, stream};
 
-use crate::location::{local_path, spell};
+use self::listing::Lister;
+use crate::location::local_path;
 use crate::{
-    Counters, Download, Entry, Error, ErrorKind, Folder, Get, IfExists, Listing, Object, Page,
-    Pages, Piece, Result, Root, Store, Upload,
+    Counters, Download, Entry, Error, ErrorKind, Get, IfExists, Listing, Object, Pages, Piece,
+    Result, Root, Store, Upload,
 };
 
-const PAGE_SIZE: usize = 5000;
 const CHUNK_SIZE: u64 = 1 << 20;
 
 pub(crate) struct Disk(Root);
@@ -38,7 +40,7 @@ impl Store for Disk {
     }
 
     fn list(&self, listing: Listing, _: &Counters) -> Pages {
-        stream::try_unfold(Some(Lister { listing, entries: None }), async |lister| {
+        stream::try_unfold(Some(Lister::new(listing)), async |lister| {
             let Some(mut lister) = lister else { return Ok(None) };
             lister.listing.check_shallow(&Root::disk())?;
             let folder = lister.listing.folder().to_owned();
@@ -182,73 +184,6 @@ impl Upload for DiskUpload {
     async fn finish(self: Box<Self>) -> Result<()> {
         Ok(())
     }
-}
-
-/// A folder being listed, in the order in which the system gives its names.
-struct Lister {
-    listing: Listing,
-    entries: Option<ReadDir>,
-}
-
-impl Lister {
-    fn next_page(&mut self, path: &Path) -> io::Result<Page> {
-        let mut page = Page { last: true, ..Page::default() };
-        let mut entries = match self.entries.take() {
-            Some(entries) => entries,
-            None => match if_present(fs::read_dir(path))? {
-                Some(entries) => entries,
-                None => return Ok(page),
-            },
-        };
-        let page_size = self.listing.page_size.map_or(PAGE_SIZE, |size| size.clamp(1, PAGE_SIZE));
-        for entry in &mut entries {
-            let entry = entry?;
-            let key = [self.listing.folder(), &spell(&entry.file_name())].concat();
-            if key.starts_with(&self.listing.prefix) {
-                add_entry(&mut page, key, &entry, path)?;
-            }
-            if page.objects.len() + page.folders.len() == page_size {
-                page.last = false;
-                break;
-            }
-        }
-        self.entries = Some(entries);
-        page.sort();
-        Ok(page)
-    }
-}
-
-fn add_entry(page: &mut Page, key: String, entry: &fs::DirEntry, folder: &Path) -> io::Result<()> {
-    let Some(mut metadata) = if_present(entry.metadata())? else { return Ok(()) };
-    let is_link = metadata.is_symlink();
-    if is_link {
-        match fs::metadata(entry.path()) {
-            Ok(target) => metadata = target,
-            // What such a link hides may well be data, so it must not drop out unnoticed.
-            Err(error) if error.kind() == io::ErrorKind::PermissionDenied => {
-                return Err(io::Error::new(error.kind(), format!("the link /{key}: {error}")));
-            }
-            Err(_) => {}
-        }
-    }
-    if metadata.is_file() {
-        page.objects.push(object(key, &metadata));
-    } else if !metadata.is_dir() {
-        page.skipped += 1;
-    } else if !is_link {
-        page.folders.push(Folder::new(key + "/"));
-    } else {
-        let target = entry.path().canonicalize()?;
-        let leads_back =
-            |above: &Path| above.canonicalize().is_ok_and(|up| up.starts_with(&target));
-        if folder.ancestors().any(leads_back) {
-            page.skipped += 1;
-        } else {
-            let target = Some(spell(target.as_os_str())[1..].to_owned() + "/");
-            page.folders.push(Folder { key: key + "/", target });
-        }
-    }
-    Ok(())
 }
 
 fn object(key: String, metadata: &Metadata) -> Object {
