@@ -38,7 +38,7 @@ final class TrawlSource
       parameters: Map[String, String],
       data: DataFrame
   ): BaseRelation = {
-    // write.TrawlWrite.save(data, mode, parameters)
+    write.TrawlWrite.save(data, mode, parameters)
     new BaseRelation {
       override def sqlContext: SQLContext = context
       override def schema: StructType = data.schema

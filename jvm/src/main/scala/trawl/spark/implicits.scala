@@ -39,9 +39,9 @@ object implicits {
 
     /** As `saveAsTextFile`, into one file. Its name chooses the compression. */
     def saveAsSingleTextFile(path: String): Unit =
-      ??? // write.TextFiles.saveAsSingleTextFile(rdd, path, None)
+      write.TextFiles.saveAsSingleTextFile(rdd, path, None)
 
     def saveAsSingleTextFile(path: String, codec: Class[_ <: CompressionCodec]): Unit =
-      ??? // write.TextFiles.saveAsSingleTextFile(rdd, path, Some(codec))
+      write.TextFiles.saveAsSingleTextFile(rdd, path, Some(codec))
   }
 }

@@ -1,0 +1,105 @@
+package trawl.spark.write
+
+import com.fasterxml.jackson.databind.JsonNode
+import org.apache.spark.TaskContext
+import org.apache.spark.sql.catalyst.InternalRow
+import org.apache.spark.sql.functions.{col, monotonically_increasing_id}
+import org.apache.spark.sql.internal.SQLConf
+import org.apache.spark.sql.{DataFrame, SaveMode}
+import org.slf4j.LoggerFactory
+
+import trawl.spark.{Internals, Json, SessionInfo}
+
+/**
+ * Runs a write as a Spark job of its own.
+ *
+ * Spark's V2 write would refuse the default save mode, and its commit coordinator counts a
+ * speculative attempt as a failure. Here the scheduler returns one attempt for each partition, and
+ * only what those staged is published.
+ */
+private[spark] object TrawlWrite {
+  private val log = LoggerFactory.getLogger(getClass)
+
+  def save(df: DataFrame, mode: SaveMode, options: Map[String, String]): Unit = {
+    val session = SessionInfo(df.sparkSession)
+    val native = new WriteNative
+    session.enter {
+      val begun = Json.parse(native.begin(request(df, mode, options, session), df.schema.json))
+      if (!begun.isNull) {
+        val job = begun.get("job").toString
+        val outputs =
+          try {
+            if (begun.get("replaces").asBoolean) native.protect(job, inputs(df))
+            stage(arrange(df, begun.get("partitionColumns")), job, session)
+          } catch {
+            case failure: Throwable =>
+              try native.abort(job)
+              catch { case second: Exception => failure.addSuppressed(second) }
+              throw failure
+          }
+        Option(native.commit(job, outputs.mkString("[", ",", "]"))).foreach(log.warn(_))
+      }
+    }
+  }
+
+  private def request(
+      df: DataFrame,
+      mode: SaveMode,
+      options: Map[String, String],
+      session: SessionInfo
+  ): String = {
+    val conf = df.sparkSession.sessionState.conf
+    val printed =
+      conf.redactOptions(options).filter { case (name, value) => options(name) == value }
+    val request = Json.obj().put("mode", mode.name)
+    request.replace(
+      "options",
+      Json.array(options.toSeq.filter(_._2 != null).map(o => Json.strings(Seq(o._1, o._2))))
+    )
+    request.replace("session", session.json)
+    request.replace("printed", Json.strings(printed.keys))
+    request
+      .putObject("defaults")
+      .put("keepNullFields", !conf.jsonGeneratorIgnoreNullFields)
+      .put("maxRecordsPerFile", conf.maxRecordsPerFile)
+      .put(
+        "dynamicOverwrite",
+        conf.partitionOverwriteMode == SQLConf.PartitionOverwriteMode.DYNAMIC
+      )
+    request.toString
+  }
+
+  private def inputs(df: DataFrame): String = {
+    val found = Internals.inputs(df)
+    val inputs = Json.obj()
+    inputs.replace("requests", Json.array(found.requests.map(Json.parse)))
+    inputs.replace("paths", Json.strings(found.paths))
+    inputs.toString
+  }
+
+  /**
+   * Moves the partition columns to the end, as the strings that Spark reads back from a folder's
+   * name, and brings each folder's rows together. Within a folder, rows keep their order.
+   */
+  private def arrange(df: DataFrame, partitionColumns: JsonNode): DataFrame = {
+    val keys = Json.items(partitionColumns).map(_.asInt)
+    if (keys.isEmpty) df
+    else {
+      // Names are by position, since a user's may hold dots or differ only in case.
+      val names = df.columns.indices.map(index => s"c$index")
+      val data = names.indices.diff(keys).map(index => col(names(index)))
+      val folders = keys.map(index => col(names(index)))
+      val strings = keys.map(index => col(names(index)).cast("string").as(names(index)))
+      df.toDF(names: _*)
+        .select(data ++ strings :+ monotonically_increasing_id().as("place"): _*)
+        .sortWithinPartitions(folders :+ col("place"): _*)
+        .drop("place")
+    }
+  }
+
+  private def stage(df: DataFrame, job: String, session: SessionInfo): Array[String] = {
+    val task = new WriteTask(job, df.schema, session)
+    val run = (context: TaskContext, rows: Iterator[InternalRow]) => task.run(context, rows)
+    df.sparkSession.sparkContext.runJob(df.queryExecution.toRdd, run)
+  }
+}
