@@ -6,8 +6,7 @@ use trawl_fields::Fields;
 
 use crate::columns::{Column, Columns};
 use crate::options::{self, bad_value};
-use crate::plan::Filter;
-use crate::{Error, ReadOptions, Result, Rows, Session};
+use crate::{Error, Filter, ReadOptions, Result, Rows, Session};
 
 /// Paths and options that have been checked. Making one does no I/O.
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -68,9 +67,9 @@ impl ReadRequest {
         self.metadata.clone()
     }
 
-    /// Whether the listing gives this column. A field may have taken the name of such a column.
-    pub fn is_file_column(&self, name: &str) -> bool {
-        self.columns().is_ok_and(|all| all.find(name).is_ok_and(|offer| offer.column.is_listed()))
+    /// What the name stands for. A field may have taken the name of one of our columns.
+    pub(crate) fn column(&self, name: &str) -> Option<Column> {
+        self.columns().ok()?.find(name).ok().map(|offer| offer.column.clone())
     }
 
     /// Every field, in the types of the user's schema.
