@@ -1,0 +1,228 @@
+//! One page being read: its matches become values in columns, or faults.
+
+use std::cell::OnceCell;
+use std::mem;
+
+use crate::pending::{self as trawl_article, Content, Metadata};
+use jiff::tz::TimeZone;
+use regex::{CaptureLocations, Regex};
+use trawl_html::{Document, NodeId};
+
+use crate::budget::{Budget, TooLarge, VALUE_BYTES};
+use crate::column::{Column, Values};
+use crate::convert::Conversion;
+use crate::render::grid::Grid;
+use crate::render::lines::write_lines;
+use crate::render::links::Links;
+use crate::render::markdown::{Excerpt, Markdown};
+use crate::spec::{MetadataKey, Source};
+
+/// Buffers that outlive the page, so that a value needs no allocation.
+#[derive(Default)]
+pub struct Workspace {
+    text: String,
+    digits: String,
+    grid: Grid,
+    /// Where the text of each of a table's cells ends.
+    cell_ends: Vec<usize>,
+    markdown: Markdown,
+}
+
+/// The field that a text is for.
+pub struct Target<'a> {
+    pub path: &'a str,
+    pub regex: Option<&'a mut (Regex, CaptureLocations)>,
+    pub conversion: Conversion,
+}
+
+pub struct Page<'a> {
+    pub document: Document<'a>,
+    pub budget: Budget,
+    zone: &'a TimeZone,
+    workspace: &'a mut Workspace,
+    links: Links<'a>,
+    content: OnceCell<Content>,
+    metadata: OnceCell<Metadata>,
+    /// The first problem of each field that has one.
+    faults: Vec<(String, String)>,
+}
+
+impl<'a> Page<'a> {
+    pub fn new(
+        document: Document<'a>,
+        size: usize,
+        address: Option<&'a str>,
+        zone: &'a TimeZone,
+        workspace: &'a mut Workspace,
+    ) -> Self {
+        Page {
+            document,
+            budget: Budget::for_page(size),
+            zone,
+            workspace,
+            links: Links::new(document, address),
+            content: OnceCell::new(),
+            metadata: OnceCell::new(),
+            faults: Vec::new(),
+        }
+    }
+
+    pub fn fault(&mut self, path: &str, problem: impl FnOnce() -> String) {
+        if self.faults.iter().all(|(other, _)| other != path) {
+            self.faults.push((path.to_owned(), problem()));
+        }
+    }
+
+    pub fn into_faults(self) -> Option<String> {
+        let faults =
+            self.faults.iter().map(|(path, problem)| format!("field \"{path}\": {problem}"));
+        faults.reduce(|all, next| format!("{all}. Also {next}"))
+    }
+
+    /// Adds the value of a match to the column, if the match has one.
+    pub fn write_value(
+        &mut self,
+        node: NodeId,
+        source: &Source,
+        target: &mut Target,
+        column: &mut Column,
+    ) -> Result<(), TooLarge> {
+        if let (None, Values::Text { text, .. }) = (&target.regex, &mut column.values) {
+            if self.render(node, source, text)? {
+                column.commit();
+            }
+            return Ok(());
+        }
+        let mut text = mem::take(&mut self.workspace.text);
+        text.clear();
+        if self.render(node, source, &mut text)? {
+            self.convert(&text, target, column);
+        }
+        self.workspace.text = text;
+        Ok(())
+    }
+
+    /// Adds a table's rows to a column of lists of lists.
+    pub fn write_table(
+        &mut self,
+        table: NodeId,
+        target: &mut Target,
+        column: &mut Column,
+    ) -> Result<(), TooLarge> {
+        let Workspace { text, grid, cell_ends, .. } = self.workspace;
+        let (mut text, mut grid, mut ends) =
+            (mem::take(text), mem::take(grid), mem::take(cell_ends));
+        grid.fill(self.document, table, &|_| false, &mut self.budget)?;
+        text.clear();
+        ends.clear();
+        ends.push(0);
+        for &cell in grid.cells() {
+            self.document.write_text(cell, &mut text);
+            ends.push(text.len());
+        }
+        let rows = column.items();
+        for row in grid.rows() {
+            for slot in row {
+                match slot.cell() {
+                    Some(cell) => {
+                        self.budget.spend(ends[cell + 1] - ends[cell])?;
+                        self.convert(&text[ends[cell]..ends[cell + 1]], target, rows.items());
+                    }
+                    None => rows.items().push_null(),
+                }
+            }
+            rows.commit();
+        }
+        column.commit();
+        (self.workspace.text, self.workspace.grid, self.workspace.cell_ends) = (text, grid, ends);
+        Ok(())
+    }
+
+    /// Appends the text of a match, or returns false if it has none to give.
+    fn render(
+        &mut self,
+        node: NodeId,
+        source: &Source,
+        out: &mut String,
+    ) -> Result<bool, TooLarge> {
+        let (document, start) = (self.document, out.len());
+        if matches!(source, Source::Readable | Source::Markdown) {
+            self.budget.visit(document.subtree_len(node))?;
+        }
+        match source {
+            Source::Readable => document.write_text(node, out),
+            Source::TextNodes => out.push_str(&document.text(node)),
+            Source::Html => document.write_html(node, out),
+            Source::Attribute(name) | Source::Url(name) => match document.attr(node, name) {
+                Some(value) if matches!(source, Source::Url(_)) => self.links.resolve(&value, out),
+                Some(value) => out.push_str(&value),
+                None => return Ok(false),
+            },
+            Source::Markdown => {
+                let excerpt = Excerpt { document, skips: &|_| false, links: &self.links };
+                self.workspace.markdown.write(excerpt, node, self.budget, out)?;
+            }
+            Source::Article | Source::ArticleMarkdown => {
+                let content = self.content.get_or_init(|| trawl_article::main_content(&document));
+                let skips = &|node| content.skips(node);
+                if content.is_empty() {
+                    return Ok(false);
+                } else if *source == Source::Article {
+                    write_lines(document, content.root(), skips, out);
+                } else {
+                    let excerpt = Excerpt { document, skips, links: &self.links };
+                    self.workspace.markdown.write(excerpt, content.root(), self.budget, out)?;
+                }
+            }
+            Source::Metadata(key) => match (self.metadata(*key), key) {
+                (Some(value), MetadataKey::Canonical | MetadataKey::Image) => {
+                    self.links.resolve(value, out)
+                }
+                (Some(value), _) => out.push_str(value),
+                (None, _) => return Ok(false),
+            },
+        }
+        self.budget.spend(VALUE_BYTES + out.len() - start)?;
+        Ok(true)
+    }
+
+    fn metadata(&self, key: MetadataKey) -> Option<&str> {
+        let metadata = self.metadata.get_or_init(|| trawl_article::metadata(&self.document));
+        match key {
+            MetadataKey::Title => &metadata.title,
+            MetadataKey::Description => &metadata.description,
+            MetadataKey::Author => &metadata.author,
+            MetadataKey::Published => &metadata.published,
+            MetadataKey::Language => &metadata.language,
+            MetadataKey::Canonical => &metadata.canonical,
+            MetadataKey::Site => &metadata.site,
+            MetadataKey::Image => &metadata.image,
+        }
+        .as_deref()
+    }
+
+    /// Adds a row: the text's value, or null.
+    fn convert(&mut self, text: &str, target: &mut Target, column: &mut Column) {
+        let Some(text) = target
+            .regex
+            .as_mut()
+            .map_or(Some(text), |(regex, groups)| capture(regex, groups, text))
+        else {
+            return column.push_null();
+        };
+        if let Err(unreadable) =
+            target.conversion.push(text, self.zone, &mut self.workspace.digits, column)
+        {
+            self.fault(target.path, || format!("{unreadable}: {}", unreadable.reason));
+        }
+    }
+}
+
+/// The regex's first group, or the whole match if it has no group.
+fn capture<'t>(regex: &Regex, groups: &mut CaptureLocations, text: &'t str) -> Option<&'t str> {
+    if groups.len() == 1 {
+        return regex.find(text).map(|found| found.as_str());
+    }
+    regex.captures_read(groups, text)?;
+    groups.get(1).map(|(start, end)| &text[start..end])
+}

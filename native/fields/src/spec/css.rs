@@ -1,0 +1,245 @@
+//! A field's selector: CSS, where each part of a list may have a `::` ending of Trawl's.
+
+use std::ops::Range;
+
+use trawl_html::Selector;
+
+use super::{Query, Source, closest};
+
+const ENDINGS: [&str; 8] =
+    ["text", "attr", "url", "html", "markdown", "table", "article", "metadata"];
+
+pub enum Css {
+    Values(Query),
+    Tables(Query),
+    Metadata,
+}
+
+enum Ending {
+    Source(Source),
+    Table,
+    Metadata,
+}
+
+/// A problem, and the byte of the selector at which it starts.
+type Problem = (usize, String);
+
+/// `nested` says whether the field is inside a record.
+pub fn parse(css: &str, nested: bool) -> Result<Css, String> {
+    parse_list(css, nested).map_err(|(at, problem)| {
+        if looks_like_xpath(css) {
+            return format!("`{css}` looks like XPath, and Trawl takes CSS selectors: //div[@id='a']/a/@href is div[id='a'] > a::attr(href), and /text() is ::text");
+        }
+        let character = css[..css.floor_char_boundary(at)].chars().count() + 1;
+        format!("bad selector `{css}` at character {character}: {problem}")
+    })
+}
+
+fn parse_list(css: &str, nested: bool) -> Result<Css, Problem> {
+    let mut parts: Vec<(String, Source)> = Vec::new();
+    let mut tables = 0;
+    let list = split(css);
+    for (range, colons) in &list {
+        let ending = match *colons {
+            Some(at) => {
+                ending(css[at + 2..range.end].trim_end()).map_err(|problem| (at, problem))?
+            }
+            None if css[range.clone()].trim().is_empty() => {
+                return Err((
+                    range.start,
+                    r#"a selector is missing; write one such as "h1" or ".price""#.into(),
+                ));
+            }
+            None => Ending::Source(Source::Readable),
+        };
+        let elements = css[range.start..colons.unwrap_or(range.end)].trim_start();
+        let alone = list.len() == 1 && elements.is_empty();
+        let selector = complete(elements, &ending, nested);
+        let source = match ending {
+            Ending::Metadata if alone => return Ok(Css::Metadata),
+            Ending::Source(source @ (Source::Article | Source::ArticleMarkdown)) if alone => {
+                return Ok(Css::Values(Query::Scope(source)));
+            }
+            Ending::Metadata | Ending::Source(Source::Article | Source::ArticleMarkdown) => {
+                return Err((range.start, "::article and ::metadata describe the whole page, and stand alone; for one element use ::markdown, or no ending".into()));
+            }
+            Ending::Table => {
+                tables += 1;
+                Source::Readable
+            }
+            Ending::Source(source) => source,
+        };
+        let start = colons.unwrap_or(range.end) - elements.len();
+        Selector::parse(&selector).map_err(|error| {
+            (
+                start + error.position.min(elements.len()),
+                format!("{}{}", error.message, mend(elements)),
+            )
+        })?;
+        match parts.iter_mut().find(|(_, other)| *other == source) {
+            Some((alike, _)) => alike.extend([", ", &selector]),
+            None => parts.push((selector, source)),
+        }
+    }
+    if tables != 0 && tables != list.len() {
+        return Err((0, "only some parts of the list end in ::table; add it to each".into()));
+    }
+
+    let query = match parts.as_slice() {
+        [(selector, source)] if selector == ":scope" => Query::Scope(source.clone()),
+        _ => {
+            let compile = |(css, source): (String, _)| {
+                Ok((Selector::parse(&css).map_err(|error| (0, error.message))?, source))
+            };
+            Query::Search(parts.into_iter().map(compile).collect::<Result<_, Problem>>()?)
+        }
+    };
+    Ok(if tables == 0 { Css::Values(query) } else { Css::Tables(query) })
+}
+
+/// Spells out the element that is implied before an ending.
+fn complete(elements: &str, ending: &Ending, nested: bool) -> String {
+    let trimmed = elements.trim_end();
+    match ending {
+        Ending::Source(Source::Readable) => return trimmed.to_owned(),
+        _ if trimmed.is_empty() && nested => ":scope",
+        Ending::Table if trimmed.is_empty() => "table",
+        Ending::Source(Source::Html | Source::Markdown) if trimmed.is_empty() => ":root",
+        _ if trimmed.is_empty() => "*",
+        _ if trimmed.ends_with(['>', '+', '~']) => return format!("{trimmed} *"),
+        // As in Scrapy, `div ::text` reads the div and everything in it.
+        Ending::Source(Source::TextNodes | Source::Attribute(_) | Source::Url(_))
+            if trimmed != elements =>
+        {
+            return format!("{trimmed}, {trimmed} *");
+        }
+        _ => trimmed,
+    }
+    .to_owned()
+}
+
+/// The parts of a selector list, each with the place of its `::`.
+fn split(css: &str) -> Vec<(Range<usize>, Option<usize>)> {
+    let bytes = css.as_bytes();
+    let (mut parts, mut start, mut colons) = (Vec::new(), 0, None);
+    let (mut at, mut depth, mut quote) = (0, 0_usize, None);
+    while let Some(&byte) = bytes.get(at) {
+        match (byte, quote) {
+            (b'\\', _) => at += 1,
+            (_, Some(open)) if byte == open => quote = None,
+            (_, Some(_)) => {}
+            (b'"' | b'\'', _) => quote = Some(byte),
+            (b'/', _) if bytes.get(at + 1) == Some(&b'*') => {
+                at = css[at + 2..].find("*/").map_or(css.len(), |end| at + end + 3)
+            }
+            (b'(' | b'[', _) => depth += 1,
+            (b')' | b']', _) => depth = depth.saturating_sub(1),
+            (b':', _) if depth == 0 && bytes.get(at + 1) == Some(&b':') => {
+                colons = colons.or(Some(at))
+            }
+            (b',', _) if depth == 0 => {
+                parts.push((start..at, colons.take()));
+                start = at + 1;
+            }
+            _ => {}
+        }
+        at += 1;
+    }
+    parts.push((start..css.len(), colons));
+    parts
+}
+
+fn ending(text: &str) -> Result<Ending, String> {
+    let (name, rest) = text.split_at(
+        text.find(|c: char| !c.is_alphanumeric() && c != '-' && c != '_').unwrap_or(text.len()),
+    );
+    let (argument, rest) = match rest.strip_prefix('(') {
+        Some(open) => {
+            open.split_once(')').ok_or_else(|| format!("::{name}( is not closed; add )"))?
+        }
+        None => ("", rest),
+    };
+    let argument = argument.trim().trim_matches(['"', '\'']).replace('\\', "");
+    let name = name.to_lowercase();
+    let ending = match (name.as_str(), argument.as_str()) {
+        ("attr" | "url", argument) if argument.is_empty() || argument.contains([' ', ',']) => {
+            return Err(format!("::{name} takes one attribute's name, as in a::{name}(href)"));
+        }
+        ("attr", _) => Ending::Source(Source::Attribute(argument)),
+        ("url", _) => Ending::Source(Source::Url(argument)),
+        ("text", "") => Ending::Source(Source::TextNodes),
+        ("html", "") => Ending::Source(Source::Html),
+        ("markdown", "") => Ending::Source(Source::Markdown),
+        ("article", "") => Ending::Source(Source::Article),
+        ("article", format) if format.eq_ignore_ascii_case("markdown") => {
+            Ending::Source(Source::ArticleMarkdown)
+        }
+        ("article", _) => return Err("write ::article or ::article(markdown)".into()),
+        ("table", "") => Ending::Table,
+        ("metadata", "") => Ending::Metadata,
+        (name, _) if ENDINGS.contains(&name) => return Err(format!("::{name} takes no argument")),
+        (name, _) => return Err(unknown_ending(name)),
+    };
+    if rest.is_empty() {
+        Ok(ending)
+    } else {
+        Err(format!("nothing may follow ::{name}; move `{}` before it", rest.trim()))
+    }
+}
+
+fn unknown_ending(name: &str) -> String {
+    let mend = match (name, closest(name, ENDINGS)) {
+        ("href" | "src" | "content" | "value" | "alt" | "title" | "id" | "class", _) => {
+            format!("did you mean ::attr({name})?")
+        }
+        ("attribute" | "attrib", _) => "did you mean ::attr?".into(),
+        ("md", _) => "did you mean ::markdown?".into(),
+        ("before" | "after", _) => "what a style sheet adds is not in the page".into(),
+        (
+            "first-child" | "last-child" | "nth-child" | "nth-of-type" | "not" | "has" | "is"
+            | "contains",
+            _,
+        ) => {
+            format!("did you mean :{name}, with one colon?")
+        }
+        (_, Some(meant)) => format!("did you mean ::{meant}?"),
+        (_, None) => format!("the endings are ::{}", ENDINGS.join(", ::")),
+    };
+    format!("unknown ending ::{name}; {mend}")
+}
+
+/// The usual cause of a selector that the CSS parser refuses, if it is one of Trawl's own.
+fn mend(elements: &str) -> String {
+    let one_colon = ENDINGS.iter().find(|name| elements.contains(&format!(":{name}")));
+    match (one_colon, elements.rsplit_once('@')) {
+        (Some(name), _) => format!("; did you mean ::{name}, with two colons, at the end?"),
+        (_, Some((_, attribute))) => format!("; did you mean ::attr({attribute})?"),
+        _ if elements.trim_start().starts_with('<') => {
+            "; write the tag's name without < and >".into()
+        }
+        _ => String::new(),
+    }
+}
+
+/// Asked only of selectors that are not CSS.
+fn looks_like_xpath(css: &str) -> bool {
+    let outside_quotes: String = css.split(['"', '\'']).step_by(2).collect();
+    let marks = [
+        "//",
+        "[@",
+        "(@",
+        "/@",
+        "/text()",
+        "sibling::",
+        "ancestor::",
+        "descendant::",
+        "parent::",
+        "self::",
+    ];
+    ["/", "./", "(/", "..", "@"].iter().any(|start| css.trim_start().starts_with(start))
+        || marks.iter().any(|mark| outside_quotes.contains(mark))
+        || outside_quotes
+            .split(['[', ']'])
+            .step_by(2)
+            .any(|steps| steps.contains('/') && !steps.contains(['.', '#', '*']))
+}

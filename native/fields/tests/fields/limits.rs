@@ -1,0 +1,46 @@
+use super::*;
+
+#[track_caller]
+fn assert_too_large(spec: impl Into<Value>, page: &str) {
+    let spec = json!({"before": "title", "big": spec.into(), "after": ["title"]});
+    let (values, error) = row(&fields(spec), &format!("<title>T</title>{page}"), None);
+    assert_eq!(values, [json!("T"), Value::Null, json!(["T"])]);
+    assert_mentions(&error.unwrap(), &["field \"big\"", "limit", "32 times"]);
+}
+
+#[test]
+fn matches_inside_matches() {
+    let page = "<div>".repeat(400) + &"x".repeat(100_000);
+    assert_too_large(["div::html"], &page);
+    assert_too_large(json!([{"css": "div", "fields": {"text": ":scope"}}]), &page);
+}
+
+#[test]
+fn spanning_cells() {
+    assert_too_large("table::table", &format!("<table><td colspan=1000>{}", "x".repeat(100_000)));
+    let wide =
+        format!("<table><tr>{}{}", "<th colspan=1000 rowspan=0>".repeat(1000), "<tr>".repeat(1000));
+    assert_too_large("table::table", &wide);
+    assert_too_large("table::markdown", &wide);
+}
+
+#[test]
+fn a_long_address_in_every_link() {
+    let page =
+        format!("<base href=http://a/{}/>{}", "x".repeat(100_000), "<a href=b>c</a>".repeat(1000));
+    assert_too_large(["a::url(href)"], &page);
+    assert_too_large("body::markdown", &page);
+}
+
+#[test]
+fn deep_and_wide_pages_lose_no_text() {
+    for (unit, count) in
+        [("<ul><li>x", 6400), ("<blockquote>x", 6400), ("<b>x", 6400), ("<table><td>x", 2000)]
+    {
+        for spec in ["body", "body::markdown"] {
+            let text = value(spec, &unit.repeat(count));
+            assert_eq!(text.as_str().unwrap().matches('x').count(), count, "{spec} of {unit}");
+        }
+    }
+    assert_eq!(value(["div"], &("<div>".repeat(300) + "x")), json!(vec!["x"; 300]));
+}
