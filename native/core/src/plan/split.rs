@@ -45,7 +45,7 @@ impl Splitter {
         let count = most.min((pages / 2.0) as usize);
         let at = |n: usize| match pages < 64.0 {
             true => pages * n as f64 / (count + 1) as f64,
-            false => 3.0 * (pages / 6.0).powf((n - 1) as f64 / (count - 1).max(1) as f64),
+            false => 3.0 * (pages / 6.0).powf((n - 1) as f64 / (count.max(2) - 1) as f64),
         };
         let cuts = (1..=count).filter_map(|n| scale.advance(&rest.from, at(n) * step));
         let mut spans = vec![rest.clone()];
