@@ -11,7 +11,7 @@ use crate::read::inflate::{self, Codec, named};
 use crate::read::task::Task;
 
 /// More content encodings than this on one response are refused.
-const MOST_ENCODINGS: usize = 4;
+const MOST_ENCODINGS: usize = 8;
 
 /// A first line and headers, of a WARC record or a response. Lines that make no sense are ignored.
 pub struct Head {
@@ -70,39 +70,38 @@ impl Head {
 pub fn undo_encodings(task: &Task, head: &Head, body: &mut Vec<u8>) -> io::Result<()> {
     let stated = head.all("Content-Encoding").chain(head.all("Transfer-Encoding"));
     let stated = stated.collect::<Vec<_>>().join(",").to_ascii_lowercase();
-    let mut undone = 0;
+    if stated.split(',').count() > MOST_ENCODINGS {
+        return Err(io::Error::other(format!("it states more than {MOST_ENCODINGS} encodings")));
+    }
     for encoding in stated.rsplit(',').map(str::trim) {
-        let sent = body.as_slice();
-        let decoder = match (encoding, sent) {
-            (_, []) => break,
-            _ if undone > MOST_ENCODINGS => {
-                return Err(io::Error::other("it is encoded too often"));
-            }
-            ("chunked", _) => None,
-            ("gzip" | "x-gzip" | "zstd", _) if Codec::of(sent).is_some() => {
-                Some(inflate::stream(sent)?)
-            }
-            // The standard means zlib's format, and many servers send it without zlib's header.
-            ("deflate", &[method, flags, ..])
-                if method & 0x0f == 8 && u16::from_be_bytes([method, flags]) % 31 == 0 =>
-            {
-                Some(named("deflate", ZlibDecoder::new(sent)))
-            }
-            ("deflate", _) => Some(named("deflate", DeflateDecoder::new(sent))),
-            ("br", _) => Some(named("brotli", brotli_decompressor::Decompressor::new(sent, 4096))),
-            _ => continue,
-        };
-        undone += 1;
-        let mut plain = Vec::new();
-        match decoder {
-            Some(decoder) => task.read_whole(decoder, &mut plain)?,
-            None if chunk(sent).is_none() => continue,
-            None => join_chunks(sent, &mut plain)
-                .ok_or_else(|| io::Error::other("its chunks are damaged or truncated"))?,
+        if let Some(plain) = undo(task, encoding, body)? {
+            *body = plain;
         }
-        *body = plain;
     }
     Ok(())
+}
+
+fn undo(task: &Task, encoding: &str, sent: &[u8]) -> io::Result<Option<Vec<u8>>> {
+    let decoder = match (encoding, sent) {
+        (_, []) => return Ok(None),
+        ("chunked", _) if chunk(sent).is_some() => {
+            let damaged = || io::Error::other("its chunks are damaged or truncated");
+            return join_chunks(sent).map(Some).ok_or_else(damaged);
+        }
+        ("gzip" | "x-gzip" | "zstd", _) if Codec::of(sent).is_some() => inflate::stream(sent)?,
+        // The standard means zlib's format, and many servers send it without zlib's header.
+        ("deflate", &[method, flags, ..])
+            if method & 0x0f == 8 && u16::from_be_bytes([method, flags]) % 31 == 0 =>
+        {
+            named("deflate", ZlibDecoder::new(sent))
+        }
+        ("deflate", _) => named("deflate", DeflateDecoder::new(sent)),
+        ("br", _) => named("brotli", brotli_decompressor::Decompressor::new(sent, 4096)),
+        _ => return Ok(None),
+    };
+    let mut plain = Vec::new();
+    task.read_whole(decoder, &mut plain)?;
+    Ok(Some(plain))
 }
 
 /// The size of the chunk that `sent` starts with, and what follows the line that states it.
@@ -114,12 +113,12 @@ fn chunk(sent: &[u8]) -> Option<(usize, &[u8])> {
     }
 }
 
-fn join_chunks(mut sent: &[u8], plain: &mut Vec<u8>) -> Option<()> {
-    plain.reserve(sent.len());
+fn join_chunks(mut sent: &[u8]) -> Option<Vec<u8>> {
+    let mut plain = Vec::with_capacity(sent.len());
     loop {
         let (size, rest) = chunk(sent)?;
         if size == 0 {
-            return Some(());
+            return Some(plain);
         }
         let (data, rest) = rest.split_at_checked(size)?;
         plain.extend_from_slice(data);
