@@ -49,10 +49,15 @@ fn guessed(page: &[u8]) -> &'static Encoding {
 
 /// The charset of the first `<meta>` that names one, or else of the XML declaration.
 fn declared(page: &[u8]) -> Option<&'static Encoding> {
-    let page = &page[..page.len().min(u32::MAX as usize)];
-    let mut search = MetaSearch { page, found: None };
-    lexer::lex(page, &mut search);
-    let encoding = search.found.or_else(|| {
+    let search = |length: usize, content| {
+        let page = &page[..page.len().min(length)];
+        let mut search = MetaSearch { page, content, found: None };
+        lexer::lex(page, &mut search);
+        search.found
+    };
+    // The standard's first look, at 1,024 bytes, takes even the text of a script for markup.
+    let meta = search(1024, |_| Content::Markup).or_else(|| search(u32::MAX as usize, Content::of));
+    let encoding = meta.or_else(|| {
         let declaration = page.strip_prefix(b"<?xml")?.split(|&byte| byte == b'>').next()?;
         parameter(&String::from_utf8_lossy(declaration), "encoding")
     })?;
@@ -66,6 +71,7 @@ fn declared(page: &[u8]) -> Option<&'static Encoding> {
 
 struct MetaSearch<'a> {
     page: &'a [u8],
+    content: fn(Tag) -> Content,
     found: Option<&'static Encoding>,
 }
 
@@ -74,7 +80,7 @@ impl Handler for MetaSearch<'_> {
         if tag == Tag::Meta {
             self.found = meta_charset(&String::from_utf8_lossy(&self.page[span.range()]));
         }
-        if self.found.is_some() { Content::Stop } else { Content::of(tag) }
+        if self.found.is_some() { Content::Stop } else { (self.content)(tag) }
     }
 }
 

@@ -23,7 +23,13 @@ pub fn compile(list: &SelectorList) -> Result<Selector> {
 
 /// The compounds of a selector from left to right, and the combinators between them.
 fn split(selector: &Parsed) -> (Vec<&[Component<Grammar>]>, Vec<Combinator>) {
-    let components = selector.iter_raw_match_order().as_slice();
+    // The crate reads `p` as `:scope p`, but a selector's left part may lie outside the scope.
+    let ([
+        components @ ..,
+        Component::Combinator(Combinator::Descendant),
+        Component::ImplicitScope,
+    ]
+    | components) = selector.iter_raw_match_order().as_slice();
     let combinators = components.iter().rev().filter_map(Component::as_combinator);
     (components.rsplit(Component::is_combinator).collect(), combinators.collect())
 }
