@@ -132,18 +132,12 @@ impl Inline {
             Style::Emphasis => "*",
             Style::Strong => "**",
         };
-        let inside_another = self.active[..index]
-            .iter()
-            .any(|outer| outer.style != Style::Link && outer.start != Some(start));
+        let outer = self.active[..index].iter().find(|outer| outer.style != Style::Link);
+        let starts_with_outer = outer.is_some_and(|outer| outer.start == Some(start));
+        let inside_another = outer.is_some() && !starts_with_outer;
         let end = self.text.len();
         match self.spans.last_mut() {
-            Some(last)
-                if last.end == start
-                    && last.asterisks == asterisks
-                    && last.inside_another == inside_another =>
-            {
-                last.end = end
-            }
+            Some(last) if last.end == start && last.asterisks == asterisks && !starts_with_outer => last.end = end,
             _ => self.spans.push(Span { start, end, asterisks, inside_another }),
         }
     }
