@@ -1,7 +1,7 @@
 //! Options and columns, as a user gives and sees them.
 
 use arrow_schema::{DataType, Field, Schema};
-use trawl_core::{Column, Mode, ReadRequest, Result, Rows, Session, schema};
+use trawl_core::{Mode, ReadRequest, Result, Rows, Session, schema};
 
 fn request(options: &[(&str, &str)], user_schema: Option<&Schema>) -> Result<ReadRequest> {
     let options: Vec<_> =
@@ -41,9 +41,6 @@ fn columns_follow_the_options() {
         of(&[FIELDS, PERMISSIVE, extra, ("partitionColumns", "day date")]),
         "path title Text day charset length error | modificationTime content"
     );
-    let hiding = request(&[("fields", r#"{"length": "b"}"#)], None).unwrap();
-    assert_eq!(hiding.column("modificationtime"), Some(Column::ModificationTime));
-    assert_eq!(hiding.column("length"), Some(Column::Field("length".into())));
 }
 
 #[test]

@@ -3,7 +3,7 @@
 //! Only the directory says where members end and whether all are there. It is read as it is
 //! needed, by a cursor of its own, so that memory does not grow with the number of members.
 
-use std::io::{self, Read};
+use std::io::{self, BufRead, Read};
 
 use self_cell::{MutBorrow, self_cell};
 use zip::ZipReadOptions;
@@ -32,15 +32,22 @@ pub struct Zip {
 
 impl Zip {
     pub fn open(mut bodies: Source) -> io::Result<Self> {
-        if Codec::of(io::BufRead::fill_buf(&mut bodies)?).is_some() {
+        let head = bodies.fill_buf()?;
+        let starts_with_member = head.starts_with(b"PK\x03\x04");
+        if Codec::of(head).is_some() {
             let cause = "it is a zip archive that was compressed again; store it as a plain zip";
             return Err(io::Error::other(cause));
         }
-        // If the offset were detected, a cut archive could pass for a zip that is stored in it.
+        // A cut archive must not pass for a zip that is stored in it. So the offset is not
+        // detected, and an empty directory, which fits any offset, must be all there is.
         let config = Config { archive_offset: ArchiveOffset::Known(0) };
-        let directory = ZipIterable::try_new(bodies.fork(), config)
-            .and_then(|zip| Directory::try_new(MutBorrow::new(zip), |zip| zip.borrow_mut().files()))
-            .map_err(|cause| Format::Zip.damaged(cause))?;
+        let damaged = |cause| Format::Zip.damaged(cause);
+        let zip = ZipIterable::try_new(bodies.fork(), config).map_err(damaged)?;
+        if zip.is_empty() && starts_with_member {
+            return Err(Format::Zip.damaged("its directory is missing"));
+        }
+        let directory = Directory::try_new(MutBorrow::new(zip), |zip| zip.borrow_mut().files());
+        let directory = directory.map_err(damaged)?;
         Ok(Self { directory, bodies })
     }
 
