@@ -158,10 +158,8 @@ fn random_markup_reads_back_as_its_text() {
 #[test]
 fn real_pages_read_back_as_their_text() {
     let Some(data) = trawl_mock::test_data("web-pages") else { return };
-    let mut extractor = Extractor::new(
-        &fields(json!({"markdown": "body::markdown", "text": "body"})),
-        TimeZone::UTC,
-    );
+    let mut extractor = Extractor::new(&fields(json!({"f": "::markdown"})), TimeZone::UTC);
+    let mut parser = trawl_html::Parser::new();
     // Captions and footers move within their tables, so the characters are compared in any order.
     let census = |text: &str| {
         let visible = text.chars().filter(|c| !c.is_whitespace());
@@ -170,10 +168,16 @@ fn real_pages_read_back_as_their_text() {
     let mut pages = 0;
     for entry in std::fs::read_dir(data.join("pages")).unwrap() {
         let path = entry.unwrap().path();
-        extractor.append_bytes(&std::fs::read(&path).unwrap(), &Default::default(), None).unwrap();
-        let [written, text] = &extractor.finish()[..] else { unreachable!() };
-        let shown = read_back(written.as_string::<i32>().value(0)).0;
-        assert_eq!(census(&shown), census(text.as_string::<i32>().value(0)), "{}", path.display());
+        let page = std::fs::read(&path).unwrap();
+        extractor.append_bytes(&page, &Default::default(), None).unwrap();
+        let shown = read_back(extractor.finish()[0].as_string::<i32>().value(0)).0;
+
+        let (document, mut text) =
+            (parser.parse_bytes(&page, &Default::default()).unwrap(), String::new());
+        let unseen =
+            |node| ["head", "iframe", "noembed", "noframes"].contains(&document.tag(node).name());
+        document.write_text_skipping(document.root(), unseen, &mut text);
+        assert_eq!(census(&shown), census(&text), "{}", path.display());
         pages += 1;
     }
     assert!(pages > 0);

@@ -137,7 +137,11 @@ impl Inline {
         let inside_another = outer.is_some() && !starts_with_outer;
         let end = self.text.len();
         match self.spans.last_mut() {
-            Some(last) if last.end == start && last.asterisks == asterisks && !starts_with_outer => last.end = end,
+            Some(last)
+                if last.end == start && last.asterisks == asterisks && !starts_with_outer =>
+            {
+                last.end = end
+            }
             _ => self.spans.push(Span { start, end, asterisks, inside_another }),
         }
     }
