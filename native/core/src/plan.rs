@@ -33,6 +33,7 @@ use trawl_store::{Counters, runtime};
 
 pub use files::{File, files};
 pub use overlap::reads_at_or_below;
+pub(crate) use overlap::{canonical, is_at_or_below};
 pub use partition_columns::{PartitionColumns, PartitionValues};
 use paths::Paths;
 use piece::Piece;
@@ -156,7 +157,8 @@ pub fn plan(
         found.compact(&survey.sizing, Load::default(), Vec::new());
         is_opening = false;
     }
-    if found.load.files == 0 && !found.tally.matched || paths.listed() > 1 {
+    // The listing does not say which of several paths it found a file for.
+    if !found.tally.matched || request.paths.len() > 1 {
         wait(paths.check_listed(request), stop)?;
     }
     if let (Some(rows), true) = (limit, is_row_each) {

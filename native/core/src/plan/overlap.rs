@@ -66,7 +66,7 @@ async fn reads(request: &ReadRequest, target: &Location) -> Result<bool> {
 }
 
 /// One spelling for all that name the same place: links are resolved, and S3 has one scheme.
-fn canonical(location: &Location) -> Location {
+pub(crate) fn canonical(location: &Location) -> Location {
     let scheme = match location.root.scheme() {
         "s3a" | "s3n" => "s3",
         "abfss" => "abfs",
@@ -77,6 +77,6 @@ fn canonical(location: &Location) -> Location {
     real(&root.at(location.key.trim_end_matches('/')))
 }
 
-fn is_at_or_below(location: &Location, target: &Location) -> bool {
+pub(crate) fn is_at_or_below(location: &Location, target: &Location) -> bool {
     location.root == target.root && location.folder_key().starts_with(&target.folder_key())
 }

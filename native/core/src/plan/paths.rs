@@ -57,11 +57,6 @@ impl Paths {
         Ok(paths)
     }
 
-    /// How many of the paths only a listing can show to exist.
-    pub fn listed(&self) -> usize {
-        self.listed.len()
-    }
-
     /// Fails if a folder is missing or a glob matches nothing.
     pub async fn check_listed(&self, request: &ReadRequest) -> Result<()> {
         let check = async |(location, is_glob): &(Location, bool)| {

@@ -51,6 +51,9 @@ impl Scale {
             if is_code && seen.iter().all(|c| code.contains(c)) {
                 return Vec::from_iter(code.iter().copied());
             }
+            if at > start && is_inside_word(&shared[at.min(shared.len())..]) {
+                return vec![shared[at]];
+            }
             for class in ['0'..='9', 'A'..='Z', 'a'..='z'] {
                 if is_common(&seen, |c| class.contains(c)) {
                     all.extend(class);
@@ -106,6 +109,13 @@ impl Scale {
         }
         digits
     }
+}
+
+/// Whether the rest of what a page shares starts with a letter that is far from where keys differ.
+/// Such letters spell a site or a stem, and a key with one of them changed is not likely to exist.
+fn is_inside_word(shared: &[char]) -> bool {
+    let letters = shared.iter().take_while(|c| c.is_ascii_alphabetic()).count();
+    letters > 0 && (letters < shared.len() || letters > 2)
 }
 
 fn is_common(chars: &[char], kind: impl Fn(&char) -> bool) -> bool {

@@ -167,10 +167,10 @@ impl Survey {
             let mut work = mem::take(&mut more.work);
             found.add(more);
             if let Some(sample) = sample.filter(|_| !goal.is_met(found.load.files, found.tally)) {
-                let idle = IN_FLIGHT.saturating_sub(busy + waiting.len() as u64 + 1);
+                let others = busy + waiting.len() as u64;
                 match work.pop() {
                     Some(Work { root, from, kind: Kind::Keys { to, among: None } }) => {
-                        let spans = splitter.split(&sample, Span { from, to }, idle as usize);
+                        let spans = splitter.split(&sample, Span { from, to }, others);
                         work = self.spans(&root, spans);
                     }
                     Some(other) => work.push(other),
