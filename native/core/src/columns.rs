@@ -89,14 +89,15 @@ impl Columns {
         Ok(columns)
     }
 
-    /// Adds a column that the user named in `option`. A field hides one of ours of its name.
+    /// Adds a column that the user named in `option`. It hides a metadata column of its name, or
+    /// one that `rows=entry` adds.
     fn add(&mut self, option: &str, column: Column, field: &Field) -> Result<()> {
         let name = field.name();
-        let is_field = |column: &Column| matches!(column, Column::Field(_));
-        if is_field(&column) {
-            let stays = |offer: &Offer| offer.column == Column::Path || is_field(&offer.column);
-            self.offers.retain(|offer| stays(offer) || !offer.is_named(name));
-        }
+        let yields = |offer: &Offer| match offer.column {
+            Column::Entry | Column::Status | Column::ContentType => true,
+            _ => !offer.ordinary,
+        };
+        self.offers.retain(|offer| !(offer.is_named(name) && yields(offer)));
         if name.eq_ignore_ascii_case("error") || self.offers.iter().any(|o| o.is_named(name)) {
             let cause = format!("the name '{name}' is taken by another column; choose another");
             return Err(bad_value(option, cause));

@@ -9,6 +9,7 @@ mod budget;
 mod fetch;
 pub mod inflate;
 pub mod lines;
+mod pieces;
 mod rows;
 mod source;
 mod task;

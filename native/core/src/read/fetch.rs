@@ -12,7 +12,7 @@ use tokio::task::JoinHandle;
 use trawl_store::{Get, runtime};
 
 use super::budget::{self, Account, Lease};
-use super::source::{self, PIECE};
+use super::pieces::{PIECE, Pieces};
 use super::task::Task;
 use crate::options::read::LARGEST_VALUE;
 use crate::plan::File;
@@ -51,6 +51,8 @@ impl<T> Drop for Job<T> {
     }
 }
 
+pub type Request = Job<trawl_store::Result<Reply>>;
+
 /// What a store answered.
 pub struct Reply {
     /// `None` if there were more than was allowed.
@@ -80,7 +82,14 @@ pub async fn get(
 pub struct Fetched {
     pub file: Arc<File>,
     /// `None` for a file on disk, and for one that is not to be read.
-    pub reply: Option<(trawl_store::Result<Reply>, Lease)>,
+    pub reply: Option<(trawl_store::Result<Reply>, Rest)>,
+}
+
+/// What comes with a file's first reply.
+pub struct Rest {
+    /// There for a large file, of which the reply is the first piece.
+    pub pieces: Option<Pieces>,
+    pub lease: Lease,
 }
 
 pub enum Arrival {
@@ -91,7 +100,7 @@ pub enum Arrival {
 
 struct Slot {
     file: Arc<File>,
-    request: Option<(Job<trawl_store::Result<Reply>>, Lease)>,
+    request: Option<(Request, Rest)>,
 }
 
 /// The reader's end of the fetching.
@@ -126,6 +135,7 @@ impl Queue {
             requests: Arc::new(Semaphore::new(MOST_REQUESTS)),
             fetches: scan.fetches(),
             streams: options.rows != Rows::File,
+            window: if scan.limit.is_some() { PIECE } else { WINDOW },
         };
         let fetcher = Some(Job::spawn(fetcher.run(files, sender)));
         Self { task, account, fetcher, slots, taken: VecDeque::new() }
@@ -144,15 +154,15 @@ impl Queue {
         let Some(Slot { file, request }) = self.taken.pop_front() else {
             return Ok(Arrival::NotYet);
         };
-        let Some((mut job, lease)) = request else {
+        let Some((mut job, rest)) = request else {
             return Ok(Arrival::File(Fetched { file, reply: None }));
         };
         let Some(reply) = job.wait_briefly(&self.task)? else {
-            self.taken.push_front(Slot { file, request: Some((job, lease)) });
+            self.taken.push_front(Slot { file, request: Some((job, rest)) });
             self.account.reach_further();
             return Ok(Arrival::NotYet);
         };
-        Ok(Arrival::File(Fetched { file, reply: Some((reply, lease)) }))
+        Ok(Arrival::File(Fetched { file, reply: Some((reply, rest)) }))
     }
 
     fn end(&mut self) -> Result<Arrival> {
@@ -174,6 +184,7 @@ struct Fetcher {
     fetches: bool,
     /// Whether large files are read piece by piece.
     streams: bool,
+    window: u64,
 }
 
 impl Fetcher {
@@ -190,24 +201,24 @@ impl Fetcher {
         Ok(())
     }
 
-    async fn request(&self, file: &Arc<File>) -> Option<(Job<trawl_store::Result<Reply>>, Lease)> {
+    async fn request(&self, file: &Arc<File>) -> Option<(Request, Rest)> {
         let limit = if self.streams { LARGEST_VALUE } else { self.task.max_file_size };
         if !self.fetches || file.location.root.is_disk() || (!self.streams && file.length > limit) {
             return None;
         }
-        let (range, bytes) = if self.streams && file.length > PIECE {
-            let window = self.account.share().clamp(2 * PIECE, WINDOW);
-            (Some(source::first_piece(file)), window.min(file.length))
-        } else {
-            (None, file.length)
-        };
-        let lease = self.account.lease(bytes + OVERHEAD).await;
+        if self.streams && file.length > PIECE {
+            let window = self.account.share().max(2 * PIECE).min(self.window);
+            let lease = self.account.lease(window.min(file.length)).await;
+            let (pieces, first) = Pieces::start(self.task.clone(), file.clone(), window);
+            return Some((first, Rest { pieces: Some(pieces), lease }));
+        }
+        let lease = self.account.lease(file.length + OVERHEAD).await;
         let permit = self.requests.clone().acquire_owned().await;
-        let reply = get(self.task.clone(), file.clone(), range, limit);
-        let job = Job::spawn(async move {
+        let reply = get(self.task.clone(), file.clone(), None, limit);
+        let request = Job::spawn(async move {
             let _permit = permit;
             reply.await
         });
-        Some((job, lease))
+        Some((request, Rest { pieces: None, lease }))
     }
 }

@@ -1,8 +1,6 @@
 //! One file's stored bytes, read a block at a time from memory, from disk or from a store.
 
-use std::collections::VecDeque;
 use std::io::{self, BufRead, Read, Seek, SeekFrom};
-use std::ops::Range;
 use std::os::unix::fs::FileExt;
 use std::sync::Arc;
 use std::{fs, mem};
@@ -11,14 +9,12 @@ use bytes::Bytes;
 use trawl_store::ErrorKind;
 
 use super::budget::Lease;
-use super::fetch::{self, Fetched, Job, Reply};
+use super::fetch::{Fetched, Reply, Rest};
+use super::pieces::Pieces;
 use super::task::Task;
 use crate::plan::File;
 
-/// The largest ranged request.
-pub const PIECE: u64 = 4 << 20;
-
-/// A read from disk, and the first request after a seek.
+/// One read from disk.
 const BLOCK: u64 = 256 << 10;
 
 /// Why a file could not be opened.
@@ -43,31 +39,7 @@ enum Origin {
     /// The block is the whole file.
     Memory,
     Disk(Arc<fs::File>),
-    Store(Ahead),
-}
-
-/// Ranged requests for what follows the block.
-struct Ahead {
-    pieces: VecDeque<(Range<u64>, Job<trawl_store::Result<Reply>>)>,
-    /// How far to fetch ahead. It doubles up to `window` while reading is in order.
-    reach: u64,
-    window: u64,
-    /// Where reading is expected to stop.
-    horizon: u64,
-}
-
-fn horizon(file: &File) -> u64 {
-    // The last line of a range ends somewhat beyond it.
-    file.range
-        .as_ref()
-        .map_or(file.length, |range| file.length.min(range.end.saturating_add(BLOCK)))
-}
-
-/// What to fetch of a large file before its turn.
-pub fn first_piece(file: &File) -> Range<u64> {
-    // Whether a range starts with a line depends on the character before it.
-    let start = file.range.as_ref().map_or(0, |range| range.start.saturating_sub(2));
-    start..horizon(file).min(start + PIECE)
+    Store(Pieces),
 }
 
 impl Source {
@@ -80,18 +52,11 @@ impl Source {
         };
         let mut source = Self::new(task.clone(), file.clone(), Origin::Memory, file.length);
         match (reply, file.location.local_path()) {
-            (Some((reply, lease)), _) => {
-                let Reply { bytes, content_type, range } = reply.map_err(unopened)?;
-                source.block = bytes.ok_or_else(|| Unopened::Bad(task.too_large()))?;
-                match range {
-                    None => source.length = source.block.len() as u64,
-                    Some(range) => {
-                        source.check_piece(&range).map_err(Unopened::Bad)?;
-                        source.block_start = range.start;
-                        source.origin = Origin::Store(Ahead::new(lease.bytes, horizon(&file)));
-                    }
-                }
-                (source.content_type, source._lease) = (content_type, Some(lease));
+            (Some((reply, Rest { pieces, lease })), _) => {
+                let mut reply = reply.map_err(unopened)?;
+                (source.content_type, source._lease) = (reply.content_type.take(), Some(lease));
+                source.origin = pieces.map_or(Origin::Memory, Origin::Store);
+                source.accept(reply).map_err(Unopened::Bad)?;
             }
             (None, Some(path)) => {
                 let open = || fs::File::open(path).and_then(|f| Ok((f.metadata()?.len(), f)));
@@ -119,7 +84,7 @@ impl Source {
         let origin = match &self.origin {
             Origin::Memory => Origin::Memory,
             Origin::Disk(file) => Origin::Disk(file.clone()),
-            Origin::Store(_) => Origin::Store(Ahead::new(BLOCK, 0)),
+            Origin::Store(pieces) => Origin::Store(pieces.fork()),
         };
         let fork = Self::new(self.task.clone(), self.file.clone(), origin, self.length);
         Self { block: self.block.clone(), block_start: self.block_start, ..fork }
@@ -160,22 +125,19 @@ impl Source {
     }
 
     fn load(&mut self) -> io::Result<()> {
-        let (range, mut job) = match &mut self.origin {
+        let mut request = match &mut self.origin {
             Origin::Memory => return Ok(()),
             Origin::Disk(file) => {
                 let file = file.clone();
                 return self.load_from_disk(&file, BLOCK);
             }
-            Origin::Store(ahead) => {
+            Origin::Store(pieces) => {
                 self.block = Bytes::new();
-                ahead.take(self.position, self.length, |range| {
-                    let (task, file) = (self.task.clone(), self.file.clone());
-                    Job::spawn(fetch::get(task, file, Some(range), PIECE))
-                })
+                pieces.take(self.position)
             }
         };
         let reply = loop {
-            match job.wait_briefly(&self.task) {
+            match request.wait_briefly(&self.task) {
                 Ok(None) => {}
                 Ok(Some(reply)) => break reply.map_err(|error| blame(&self.task, error))?,
                 Err(error) => {
@@ -184,13 +146,22 @@ impl Source {
                 }
             }
         };
-        (self.block, self.block_start) = (reply.bytes.unwrap_or_default(), range.start);
-        self.check_piece(&range)
+        self.accept(reply)
     }
 
-    fn check_piece(&self, range: &Range<u64>) -> io::Result<()> {
-        let whole = self.block.len() as u64 == range.end - range.start;
-        if whole { Ok(()) } else { Err(self.changed()) }
+    /// Makes a reply the block.
+    fn accept(&mut self, Reply { bytes, range, .. }: Reply) -> io::Result<()> {
+        let length = bytes.as_ref().map(|bytes| bytes.len() as u64);
+        match (range, length) {
+            (None, None) => return Err(self.task.too_large()),
+            (None, Some(length)) => self.length = length,
+            (Some(range), _) if length != Some(range.end - range.start) => {
+                return Err(self.changed());
+            }
+            (Some(range), _) => self.block_start = range.start,
+        }
+        self.block = bytes.unwrap_or_default();
+        Ok(())
     }
 
     fn changed(&self) -> io::Error {
@@ -208,36 +179,6 @@ fn blame(task: &Task, error: trawl_store::Error) -> io::Error {
         _ => task.fail(error.clone().into()),
     }
     io::Error::other(error.cause)
-}
-
-impl Ahead {
-    fn new(window: u64, horizon: u64) -> Self {
-        Self { pieces: VecDeque::new(), reach: window, window, horizon }
-    }
-
-    /// The piece that holds `position`. Those after it are requested as far as the reach allows.
-    fn take(
-        &mut self,
-        position: u64,
-        length: u64,
-        request: impl Fn(Range<u64>) -> Job<trawl_store::Result<Reply>>,
-    ) -> (Range<u64>, Job<trawl_store::Result<Reply>>) {
-        while self.pieces.pop_front_if(|(range, _)| !range.contains(&position)).is_some() {}
-        let mut next = self.pieces.back().map_or(position, |(range, _)| range.end);
-        if position >= self.horizon {
-            (self.horizon, self.reach) = (length, BLOCK);
-        }
-        let size = self.reach.min(PIECE);
-        while self.pieces.is_empty()
-            || (next < self.horizon && next + size <= position + self.reach)
-        {
-            let range = next..self.horizon.min(next + size);
-            next = range.end;
-            self.pieces.push_back((range.clone(), request(range)));
-        }
-        self.reach = self.window.min(2 * self.reach);
-        self.pieces.pop_front().expect("the loop above leaves a piece")
-    }
 }
 
 impl BufRead for Source {

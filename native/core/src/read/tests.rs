@@ -60,7 +60,7 @@ impl Shelf {
         let location = if let Some(bucket) = &self.bucket {
             bucket.put(name, bytes.to_vec());
             let location = Location::parse(&format!("gs://data/{name}"), None).unwrap();
-            if bytes.len() as u64 > source::PIECE {
+            if bytes.len() as u64 > pieces::PIECE {
                 let store = trawl_store::open(&location.root, &self.session().settings).unwrap();
                 let found = trawl_store::runtime().block_on(store.stat(name, &Counters::default()));
                 let Ok(Some(Entry::Object(object))) = found else { panic!("{found:?}") };

@@ -148,6 +148,22 @@ fn large_archives_stream_from_a_bucket_with_few_requests() {
 }
 
 #[test]
+fn a_zip_whose_directory_runs_backwards_is_not_fetched_over_and_over() {
+    let all: Vec<_> = (10..50).map(|n| (format!("{n}"), vec![n; 250_000])).collect();
+    let mut archive = zip(&all, Stored);
+    let (start, end) = (memchr::memmem::find(&archive, b"PK\x01\x02").unwrap(), archive.len() - 22);
+    let backwards =
+        archive[start..end].rchunks((end - start) / all.len()).collect::<Vec<_>>().concat();
+    archive[start..end].copy_from_slice(&backwards);
+    let mut shelf = Shelf::in_bucket();
+    let scan = shelf.put("a", &archive).scan(&[ENTRIES, PERMISSIVE], &["entry", "error"]);
+    let mut reader = shelf.open(&scan);
+    let expected: Value = all.iter().rev().map(|(name, _)| json!([name, null])).collect();
+    assert_eq!(rows(&drain(&mut reader, Duration::MAX).unwrap()), expected);
+    assert!(metric(&reader, "bytesRead") < 3 * archive.len() as u64);
+}
+
+#[test]
 fn a_warc_gives_its_responses_with_their_encodings_undone() {
     let page = b"<h1>page</h1>";
     let mut zlib = ZlibEncoder::new(Vec::new(), Compression::fast());

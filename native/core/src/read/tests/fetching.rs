@@ -2,11 +2,15 @@
 
 use std::thread;
 
-use trawl_mock::{Conditions, Fault, Object};
+use trawl_mock::{Call, Conditions, Fault, Object};
 
 use super::*;
 
 const NEVER: Duration = Duration::from_secs(3600);
+
+fn is_first_piece(call: &Call) -> bool {
+    call.headers.get("range").is_some_and(|range| range.as_bytes().starts_with(b"bytes=0-"))
+}
 
 fn numbered(count: usize) -> (Shelf, Value) {
     let mut shelf = Shelf::in_bucket();
@@ -46,13 +50,10 @@ fn a_damaged_file_is_an_error_row_and_a_retried_one_is_read() {
 fn a_refused_identity_fails_even_when_permissive() {
     let mut shelf = Shelf::in_bucket();
     shelf.put("large.gz", [gzip("a\n"), vec![0; 5 << 20]].concat());
-    let mut served = 0;
-    shelf.bucket().intercept(move |_| {
-        served += 1;
-        (served > 1).then_some(Fault::Status(401))
-    });
-    // The first time it is refused under the decoder, the second at the start.
-    for _ in 0..2 {
+    // The second time, it is refused under the decoder.
+    for at_the_start in [true, false] {
+        let refuse = move |call: &Call| is_first_piece(call) == at_the_start;
+        shelf.bucket().intercept(move |call| refuse(call).then_some(Fault::Status(401)));
         let outcome = shelf.try_read(&[("rows", "line"), PERMISSIVE], &["value"]);
         assert!(matches!(outcome, Err(Error::Store(_))), "{outcome:?}");
     }
@@ -94,18 +95,19 @@ fn files_behind_a_stalled_one_are_fetched_meanwhile() {
 
 #[test]
 fn cancelling_is_an_error_even_within_a_decoder() {
-    for (rows, answered) in [("file", 0), ("line", 1)] {
+    for (rows, opened) in [("file", 0), ("line", 1)] {
         let mut shelf = Shelf::in_bucket();
         shelf.put("large.gz", [gzip("a"), vec![0; 5 << 20]].concat());
-        let (stalled, has_stalled) = std::sync::mpsc::channel();
-        let mut seen = 0;
-        shelf.bucket().intercept(move |_| {
-            seen += 1;
-            (seen > answered && stalled.send(()).is_ok()).then_some(Fault::Delay(NEVER))
-        });
+        shelf.bucket().intercept(|call| (!is_first_piece(call)).then_some(Fault::Delay(NEVER)));
         let mut reader = shelf.open(&shelf.scan(&[("rows", rows), PERMISSIVE], &["error"]));
         let handle = reader.handle();
-        thread::spawn(move || has_stalled.recv().map(|()| handle.cancel()));
+        thread::spawn(move || {
+            while handle.task.metrics.read.get() < opened {
+                thread::sleep(Duration::from_millis(10));
+            }
+            thread::sleep(Duration::from_millis(300));
+            handle.cancel();
+        });
         assert_eq!(drain(&mut reader, NEVER).unwrap_err(), Error::Cancelled);
         assert_eq!(reader.next(NEVER).unwrap_err(), Error::Cancelled);
     }
