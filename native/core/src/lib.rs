@@ -5,6 +5,7 @@
 
 mod columns;
 mod error;
+mod extract;
 mod filter;
 mod glob;
 mod metrics;
@@ -18,6 +19,7 @@ pub mod write;
 
 pub use columns::Column;
 pub use error::{Error, Result};
+pub use extract::{ExtractCall, PageExtractor};
 pub use filter::{Filter, Op, Value};
 pub use metrics::{METRICS, Metric, Metrics, Total, Unit};
 pub use options::read::{Mode, ReadOptions, Rows};

@@ -25,14 +25,13 @@ use crate::{
 
 /// Each call in progress takes a thread of the JVM.
 const CONCURRENT_CALLS: usize = 64;
-const CLOUDS: [&str; 6] = ["gs", "s3", "s3a", "s3n", "abfs", "abfss"];
 const PAGE_SIZE: usize = 1000;
 /// What a write hands over at once, so that the JVM's heap needs no room for a whole chunk.
 const WRITE_SIZE: usize = 1 << 20;
 
 /// Sends to Hadoop what no other store serves. From now on, a thread must keep calling [`take`].
 pub fn register() {
-    register_fallback(Box::new(|root, settings| Ok(Arc::new(Hadoop::new(root, settings)?))));
+    register_fallback(Box::new(|root, settings| Ok(Arc::new(Hadoop::new(root, settings)))));
 }
 
 #[derive(Clone)]
@@ -67,18 +66,13 @@ impl Status {
 }
 
 impl Hadoop {
-    fn new(root: &Root, settings: &Settings) -> Result<Self> {
-        if settings.endpoint.is_some() && CLOUDS.contains(&root.scheme()) {
-            let cause = "this identity needs Hadoop's connector, which does not know the option \
-                         endpoint; give the address in the connector's own settings";
-            return Err(Error::new(ErrorKind::Invalid, root, cause));
-        }
-        Ok(Self {
+    fn new(root: &Root, settings: &Settings) -> Self {
+        Self {
             root: root.clone(),
             settings: Arc::new(settings.hadoop.clone().unwrap_or_default()),
             mount: Arc::default(),
             turns: Arc::new(Semaphore::new(CONCURRENT_CALLS)),
-        })
+        }
     }
 
     /// A call about `key`, in a slot of its own if it opens something.
@@ -163,12 +157,11 @@ impl Subject {
             match status.kind {
                 _ if !key.starts_with(prefix) => {}
                 Kind::File => page.objects.push(status.object(key)),
-                Kind::Folder => page.folders.push(Folder { key: key + "/", target: None }),
+                Kind::Folder => page.folders.push(Folder::new(key + "/")),
                 Kind::Link => page.skipped += 1,
             }
         }
-        page.objects.sort_unstable_by(|a, b| a.key.cmp(&b.key));
-        page.folders.sort_unstable();
+        page.sort();
         Ok(page)
     }
 
@@ -221,11 +214,9 @@ impl Store for Hadoop {
         if let Err(error) = listing.check_shallow(&self.root) {
             return stream::iter([Err(error)]).boxed();
         }
-        let Listing { prefix, page_size, .. } = listing;
-        let most = page_size.unwrap_or(PAGE_SIZE).clamp(1, PAGE_SIZE);
-        let folder = &prefix[..prefix.rfind('/').map_or(0, |slash| slash + 1)];
-        let folder = self.about(folder, Some(Slot::new()), counters);
-        stream::try_unfold(Some((folder, prefix)), move |state| async move {
+        let most = listing.page_size.unwrap_or(PAGE_SIZE).clamp(1, PAGE_SIZE);
+        let folder = self.about(listing.folder(), Some(Slot::new()), counters);
+        stream::try_unfold(Some((folder, listing.prefix)), move |state| async move {
             let Some((folder, prefix)) = state else { return Ok(None) };
             let page = folder.page(&prefix, most).await?;
             let state = (!page.last).then_some((folder, prefix));

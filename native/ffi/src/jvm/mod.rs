@@ -4,9 +4,12 @@
 //! called in.
 
 mod batch;
+mod extract;
 mod guard;
 mod hadoop;
 mod handles;
+mod plan;
+mod read;
 
 use guard::{Result, from_json, guard, to_json};
 use handles::Handles;

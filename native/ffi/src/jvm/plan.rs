@@ -7,11 +7,14 @@ use jni::sys::{jboolean, jlong};
 use jni::{Env, EnvUnowned, jni_mangle, jni_sig, jni_str};
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
-use trawl_core::plan::{self, Cluster, Job, Outcome};
-use trawl_core::{Error, Filter, METRICS, ReadRequest, Scan, Session, schema};
+use trawl_core::plan::{self, Cluster, Job, Outcome, Partition};
+use trawl_core::{Error, Filter, METRICS, ReadRequest, Rows, Scan, Session, schema};
 
 use super::guard::parse_json;
 use super::{Result, from_json, guard, to_json};
+
+/// What Spark is told that the path and the other listed columns of a file take.
+const LISTED_ROW_BYTES: u64 = 128;
 
 /// A read as Spark hands it over.
 #[derive(Deserialize)]
@@ -63,6 +66,16 @@ pub fn is_exact<'local>(
     })
 }
 
+/// Whether the listing alone tells how many rows there are.
+#[jni_mangle("trawl.spark.read.PlanNative")]
+pub fn counts_rows<'local>(
+    mut env: EnvUnowned<'local>,
+    _: JObject<'local>,
+    request: JString<'local>,
+) -> jboolean {
+    guard(&mut env, |env| Ok(from_json::<ReadRequest>(env, &request)?.options.rows == Rows::File))
+}
+
 /// A negative `limit` is none.
 #[jni_mangle("trawl.spark.read.PlanNative")]
 pub fn scan<'local>(
@@ -80,7 +93,7 @@ pub fn scan<'local>(
     })
 }
 
-/// Gives a partition a line.
+/// Gives a line of totals, which are null where they are not known, and then a partition a line.
 #[jni_mangle("trawl.spark.read.PlanNative")]
 pub fn plan<'local>(
     mut env: EnvUnowned<'local>,
@@ -93,7 +106,16 @@ pub fn plan<'local>(
         let caller = Caller::new(env, &this);
         let mut cluster = SparkCluster { caller: &caller, cluster: &cluster };
         let partitions = plan::plan(&scan, Some(&mut cluster), &|| caller.wants_to_stop())?;
-        to_lines(env, &partitions)
+        let sizes: Option<Vec<_>> = partitions.iter().map(Partition::size).collect();
+        let files = sizes.as_ref().map(|sizes| sizes.iter().map(|size| size.0).sum::<u64>());
+        let bytes = sizes.as_ref().map(|sizes| sizes.iter().map(|size| size.1).sum::<u64>());
+        let totals = json!({
+            "rows": files.filter(|_| scan.request.options.rows == Rows::File),
+            "bytes": files.zip(bytes).map(|(files, bytes)| {
+                files * LISTED_ROW_BYTES + if scan.fetches() { bytes } else { 0 }
+            }),
+        });
+        Ok(env.new_string(format!("{totals}\n{}", to_lines(&partitions)?))?)
     })
 }
 
@@ -121,10 +143,9 @@ pub fn metric_table<'local>(mut env: EnvUnowned<'local>, _: JObject<'local>) -> 
     })
 }
 
-fn to_lines<'local>(env: &mut Env<'local>, values: &[impl Serialize]) -> Result<JString<'local>> {
-    let lines: Vec<_> =
-        values.iter().map(serde_json::to_string).collect::<serde_json::Result<_>>()?;
-    Ok(env.new_string(lines.join("\n"))?)
+fn to_lines(values: &[impl Serialize]) -> Result<String> {
+    let lines: serde_json::Result<Vec<_>> = values.iter().map(serde_json::to_string).collect();
+    Ok(lines?.join("\n"))
 }
 
 /// The Java thread that is waiting in an export.
@@ -154,7 +175,7 @@ struct SparkCluster<'c, 'a, 'local> {
 impl Cluster for SparkCluster<'_, '_, '_> {
     fn run(&mut self, jobs: Vec<Job>) -> trawl_core::Result<Vec<Outcome>> {
         let outcomes = self.caller.env.borrow_mut().with_local_frame(4, |env| {
-            let jobs = to_lines(env, &jobs)?;
+            let jobs = env.new_string(to_lines(&jobs)?)?;
             let signature = jni_sig!("(Ljava/lang/String;)Ljava/lang/String;");
             let lines =
                 env.call_method(self.cluster, jni_str!("run"), signature, &[(&jobs).into()]);

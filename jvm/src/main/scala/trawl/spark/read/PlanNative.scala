@@ -11,6 +11,7 @@ private final class PlanNative {
   @native def request(load: String): String
   @native def check(request: String): String
   @native def isExact(request: String, filter: String): Boolean
+  @native def countsRows(request: String): Boolean
   @native def scan(request: String, columns: String, filters: String, limit: Long): String
   @native def plan(scan: String, cluster: ListingCluster): String
   @native def runJob(scan: String, job: String): String
