@@ -26,8 +26,9 @@ pub fn runtime() -> &'static Runtime {
     &Process::current().runtime
 }
 
-/// The store of `root`. It sends no request. Settings that come to the same address and identity
-/// share one store, with its connections, tokens and concurrency limit.
+/// The store of `root`. It sends no request, but reads key files, so keep it for a whole task.
+/// Settings that come to the same address and identity share one store, with its connections,
+/// tokens and concurrency limit.
 pub fn open(root: &Root, settings: &Settings) -> Result<Arc<dyn Store>> {
     if root.is_disk() {
         return Ok(Arc::new(Disk::new()));

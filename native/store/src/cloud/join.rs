@@ -136,9 +136,7 @@ impl Caller {
         {
             match multipart.copy_part(number, piece, range).await {
                 // Behind a firewall, Azure may not read its own blobs by URL.
-                Err(Error { kind: ErrorKind::Denied | ErrorKind::Invalid, .. })
-                    if self.api() == Api::Azure =>
-                {
+                Err(error) if self.api() == Api::Azure && error.kind != ErrorKind::Unavailable => {
                     store_copies.store(false, Relaxed)
                 }
                 outcome => return outcome,

@@ -97,7 +97,7 @@ impl Caller {
 
     /// How GCS and S3 name the source of a copy.
     pub fn copy_source(&self, key: &str) -> String {
-        format!("/{}/{}", self.root().authority(), escape_key(key))
+        format!("{}/{}", self.root().authority(), escape_key(key))
     }
 
     pub async fn abort_upload(&self, key: &str, id: &str) -> Result<()> {

@@ -1,10 +1,10 @@
 //! Deleting objects, folders and open uploads.
 
 use futures::TryStreamExt;
-use http::Method;
+use http::{HeaderMap, Method};
 
 use super::join::run_all;
-use super::request::Request;
+use super::request::{Request, header};
 use super::retry::Failure;
 use super::{Api, Caller, xml};
 use crate::{Entry, Error, ErrorKind, Listing, Result};
@@ -80,10 +80,19 @@ impl Caller {
 
     /// Aborted uploads leave the list, so its first page is asked for until it is the last.
     async fn abort_uploads(&self, folder: &str) -> Result<()> {
-        let request = Request::listing(folder).flag("uploads");
+        let mut prefix = folder;
         let mut aborted = Vec::new();
         loop {
-            let (uploads, more) = self.call(&request, |_, body| read_uploads(body)).await?;
+            let read = |headers: &HeaderMap, body: &[u8]| {
+                Ok((header(headers, "server") == Some("MinIO"), read_uploads(body)?))
+            };
+            let (is_minio, (uploads, more)) =
+                self.call(&Request::listing(prefix).flag("uploads"), read).await?;
+            // MinIO takes a prefix for a whole key, but with none it lists every upload.
+            if is_minio && !prefix.is_empty() {
+                prefix = "";
+                continue;
+            }
             let tasks = (uploads.iter().filter(|(key, _)| key.starts_with(folder)))
                 .map(|(key, id)| self.abort_upload(key, id))
                 .collect();

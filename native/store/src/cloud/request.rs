@@ -85,6 +85,9 @@ impl<'a> Request<'a> {
         url.push_str(bucket_url);
         if self.is_object {
             let _ = write!(url, "/{}", escape_key(self.subject));
+        } else if matches!(api, Api::S3 | Api::S3Express) {
+            // The bucket may be in the host's name, and leave the path empty.
+            url.push('/');
         }
         url.push_str(&self.query);
         let mut request = http::Request::builder().method(&self.method).uri(url);

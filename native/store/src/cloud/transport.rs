@@ -31,7 +31,7 @@ const METADATA_CONNECT_TIMEOUT: Duration = Duration::from_secs(1);
 const TOKEN_TIMEOUT: Duration = Duration::from_secs(20);
 /// S3 closes a connection that has been idle for about 20 seconds.
 const IDLE_TIMEOUT: Duration = Duration::from_secs(15);
-const READ_BUFFER: usize = 64 << 10;
+const READ_BUFFER: usize = 32 << 10;
 
 /// A proxy for HTTPS. Its address may hold a password.
 #[derive(Clone, PartialEq, Eq, Hash)]

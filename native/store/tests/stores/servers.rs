@@ -115,6 +115,16 @@ fn minio_takes_our_signatures_and_keeps_the_contract() {
     run(contract::check(&*store, "contract/"));
     run(contract::check_names(&*store, "odd/", &["p_09:30.html", "t\tab ", "a=b;c'(d)~!$@"]));
     assert_denied(&*s3(&server, "data", WRONG_SECRET), "fs.s3a.access.key");
+
+    let open_uploads = || {
+        let objects = fs::read_dir(home.path().join("disk/.minio.sys/multipart")).unwrap();
+        objects.flat_map(|object| fs::read_dir(object.unwrap().path())).flatten().count()
+    };
+    run(leave_upload_open(&*store, "staging/a"));
+    run(leave_upload_open(&*store, "staging2/b"));
+    assert_eq!(open_uploads(), 2);
+    run(store.clear("staging/", &Counters::default())).unwrap();
+    assert_eq!(open_uploads(), 1);
 }
 
 #[test]
