@@ -7,6 +7,7 @@ import tempfile
 import time
 from collections.abc import Callable
 from pathlib import Path
+from typing import Any
 
 from testkit import CACHE
 
@@ -67,3 +68,25 @@ class Bench:
     def _judge(self, label: str, value: float, target: str, met: bool) -> None:
         self.missed += not met
         self.figure(label, value, f"{target} {'met' if met else 'MISSED'}")
+
+
+class PeakMemory:
+    """How far Spark's JVM has grown at its peak, as Linux counts resident memory."""
+
+    @staticmethod
+    def fixed_heap(size: str) -> dict[str, str]:
+        """Settings that make the whole heap resident at once, so that all growth is outside it."""
+        options = f"-Xms{size} -XX:+AlwaysPreTouch"
+        return {"spark.driver.memory": size, "spark.driver.extraJavaOptions": options}
+
+    def __init__(self, spark: Any) -> None:
+        self._process = Path(f"/proc/{spark._jvm.ProcessHandle.current().pid()}")
+        (self._process / "clear_refs").write_text("5")  # forgets the peak so far
+        self._start = self._peak()
+
+    def growth(self) -> float:
+        """In MiB, since this object was made."""
+        return self._peak() - self._start
+
+    def _peak(self) -> float:
+        return int((self._process / "status").read_text().split("VmHWM:")[1].split()[0]) / 1024

@@ -46,6 +46,14 @@ need_conda() {
   install_once "$1" micromamba create --quiet --yes --prefix "$cache/$1" -c conda-forge "${@:2}"
 }
 
+# need_debian PROGRAM PACKAGE... installs the packages if the program is missing.
+need_debian() {
+  have "$1" && return
+  { have apt-get && ((EUID == 0)); } || fail "$1 is needed: install ${*:2}"
+  apt-get update -qq
+  apt-get install -qq --yes "${@:2}"
+}
+
 need_spark() { install_once "spark/$1" pip_install --target "$cache/spark/$1" "pyspark==$1"; }
 
 # Unpacks the real pages and the HTML standard's tests, where a checkout has them beside it.

@@ -8,6 +8,7 @@ mod error;
 mod extract;
 mod filter;
 mod glob;
+pub mod local;
 mod metrics;
 pub mod options;
 pub mod plan;
