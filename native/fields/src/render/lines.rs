@@ -2,7 +2,7 @@
 
 use trawl_html::{Document, Edge, Kind, NodeId, Tag};
 
-use super::{Skips, is_unseen};
+use super::{MAY_BE_SPACE, Skips, is_unseen, plain_run, skip_space};
 
 pub fn write_lines(document: Document, root: NodeId, skips: Skips, out: &mut String) {
     let start = out.len();
@@ -28,16 +28,21 @@ pub fn write_lines(document: Document, root: NodeId, skips: Skips, out: &mut Str
             walk.skip_children();
         } else if document.kind(node) == Kind::Text {
             let text = document.text(node);
-            for (index, word) in
-                text.split(|c: char| preformatted == 0 && c.is_whitespace()).enumerate()
-            {
-                if index > 0 {
+            let mut rest = &*text;
+            while !rest.is_empty() {
+                let words = if preformatted > 0 { rest } else { skip_space(rest) };
+                if words.len() < rest.len() {
                     gap = gap.or(Some(' '));
                 }
-                if !word.is_empty() {
-                    out.extend(gap.take().filter(|_| out.len() > start && !out.ends_with('\n')));
-                    out.push_str(word);
-                }
+                let Some(first) = words.chars().next() else { break };
+                let run = if preformatted > 0 {
+                    words.len()
+                } else {
+                    plain_run(words, &MAY_BE_SPACE).max(first.len_utf8())
+                };
+                out.extend(gap.take().filter(|_| out.len() > start && !out.ends_with('\n')));
+                out.push_str(&words[..run]);
+                rest = &words[run..];
             }
         }
     }

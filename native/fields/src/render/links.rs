@@ -6,6 +6,8 @@ use std::cell::OnceCell;
 use trawl_html::{Document, Tag};
 use url::{Position, Url};
 
+use super::ByteSet;
+
 /// Resolves a page's links.
 pub struct Links<'a> {
     document: Document<'a>,
@@ -59,7 +61,7 @@ fn plain_prefix<'a>(base: &'a Url, reference: &str) -> Option<&'a str> {
     }
     let after_scheme = reference.strip_prefix("https:").or_else(|| reference.strip_prefix("http:"));
     if let Some(authority) = after_scheme.unwrap_or(reference).strip_prefix("//") {
-        let (host, _) = authority.split_once('/')?;
+        let host = &authority[..authority.bytes().position(|byte| byte == b'/')?];
         let prefix =
             if after_scheme.is_some() { "" } else { &base.as_str()[..=base.scheme().len()] };
         return is_plain_host(host).then_some(prefix);
@@ -79,23 +81,26 @@ fn plain_prefix<'a>(base: &'a Url, reference: &str) -> Option<&'a str> {
 
 /// Whether there is nothing to escape, and no segment that could be `.` or `..`.
 fn is_normal(reference: &str) -> bool {
+    const SAFE: ByteSet = ByteSet::of(
+        b"!#$%&()*+,-./0123456789:;=?@ABCDEFGHIJKLMNOPQRSTUVWXYZ[]_abcdefghijklmnopqrstuvwxyz~",
+    );
     let bytes = reference.as_bytes();
-    let is_safe = |byte: u8| matches!(byte, b'!' | b'#'..=b'&' | b'('..=b';' | b'=' | b'?'..=b'[' | b']' | b'_' | b'a'..=b'z' | b'~');
-    // Folds, unlike `all` and `any`, compile to vector instructions.
-    bytes.iter().fold(true, |safe, &byte| safe & is_safe(byte))
-        && !bytes.iter().zip(bytes.iter().skip(1)).fold(false, |found, (&first, &second)| {
-            found | ((first == b'/') & ((second == b'.') | (second == b'%')))
-        })
+    // Folds, unlike `all` and `any`, have no branch for each byte.
+    let starts_dots = |found, (&first, &second): (&u8, &u8)| {
+        found | ((first == b'/') & ((second == b'.') | (second == b'%')))
+    };
+    bytes.iter().fold(true, |safe, &byte| safe & SAFE.has(byte))
+        && !bytes.iter().zip(bytes.get(1..).unwrap_or_default()).fold(false, starts_dots)
 }
 
 /// Whether the host is a lower-case ASCII name with no port, no Punycode and no number at its end.
 fn is_plain_host(host: &str) -> bool {
-    host.bytes().all(|byte| matches!(byte, b'a'..=b'z' | b'0'..=b'9' | b'-' | b'.'))
-        && !host.as_bytes().windows(2).any(|pair| pair == b"--")
-        && host
-            .rsplit('.')
-            .next()
-            .is_some_and(|last| last.starts_with(|c: char| c.is_ascii_lowercase()))
+    const PLAIN: ByteSet = ByteSet::of(b"abcdefghijklmnopqrstuvwxyz0123456789-.");
+    let host = host.as_bytes();
+    let last_label = host.rsplit(|&byte| byte == b'.').next();
+    host.iter().fold(true, |plain, &byte| plain & PLAIN.has(byte))
+        && !host.windows(2).any(|pair| pair == b"--")
+        && last_label.and_then(<[u8]>::first).is_some_and(u8::is_ascii_lowercase)
 }
 
 #[cfg(test)]

@@ -3,6 +3,8 @@
 use std::fmt::Write;
 use std::mem;
 
+use crate::render::{ByteSet, plain_run, skip_space};
+
 #[derive(Clone, Copy, PartialEq)]
 pub enum Style {
     Emphasis,
@@ -51,15 +53,7 @@ pub struct Inline {
 
 /// The bytes that end a run of text which can be copied as it is: ASCII's white space and marks,
 /// and the first bytes of Unicode's other white space.
-const SPECIAL: [bool; 256] = {
-    let (mut table, mut index) = ([false; 256], 0);
-    let bytes = b"\t\n\x0b\x0c\r \\*_[]<`~|&#\xc2\xe1\xe2\xe3";
-    while index < bytes.len() {
-        table[bytes[index] as usize] = true;
-        index += 1;
-    }
-    table
-};
+const SPECIAL: ByteSet = ByteSet::of(b"\t\n\x0b\x0c\r \\*_[]<`~|&#\xc2\xe1\xe2\xe3");
 
 /// A list's marker has at most nine digits, so past this column nothing can start a block.
 const MARKER_COLUMNS: usize = 10;
@@ -187,16 +181,17 @@ impl Inline {
     pub fn push_text(&mut self, text: &str) {
         let mut rest = text;
         loop {
-            let word = rest.trim_start();
+            let word = skip_space(rest);
             if word.len() < rest.len() {
                 self.space();
             }
             let Some(first) = word.chars().next() else { return };
             self.begin();
-            let line = &self.text[self.line_start..];
-            let could_be_marker =
-                line.len() < MARKER_COLUMNS && line.bytes().all(|byte| byte.is_ascii_digit());
-            let plain = if could_be_marker { 0 } else { plain_run(word) };
+            let line = &self.text.as_bytes()[self.line_start..];
+            let could_be_marker = !first.is_ascii_alphabetic()
+                && line.len() < MARKER_COLUMNS
+                && line.iter().all(u8::is_ascii_digit);
+            let plain = if could_be_marker { 0 } else { plain_run(word, &SPECIAL) };
             let (taken, after) = word.split_at(if plain == 0 { first.len_utf8() } else { plain });
             if plain == 0
                 && self.needs_escape(
@@ -330,16 +325,6 @@ fn is_letter(c: Option<char>) -> bool {
     c.is_some_and(|c| c.is_alphanumeric() && !matches!(c, 'Ⓐ'..='ⓩ' | '🄰'..='🆉'))
 }
 
-/// The length of the start of `text` that needs no escaping: words, and single spaces between them.
-fn plain_run(text: &str) -> usize {
-    let bytes = text.as_bytes();
-    let is_special = |byte: u8| SPECIAL[usize::from(byte)];
-    // A space is judged by the byte after it, which keeps the loop free of a branch for each word.
-    let stops = |pair: &[u8]| is_special(if pair[0] == b' ' { pair[1] } else { pair[0] });
-    let last = bytes.len() - 1;
-    bytes.windows(2).position(stops).unwrap_or(last + usize::from(!is_special(bytes[last])))
-}
-
 /// Whether `&` and this text could be read as a character reference.
 fn could_be_entity(after: &str) -> bool {
     after
@@ -353,9 +338,8 @@ pub fn longest_backticks(code: &str) -> usize {
 }
 
 fn write_destination(url: &str, out: &mut String) {
-    let is_special = |byte| {
-        matches!(byte, 0..=b' ' | 0x7f | b'|' | b'`' | b'(' | b')' | b'<' | b'>' | b'\\' | b'&')
-    };
+    const MARKS: ByteSet = ByteSet::of(b"|`()<>\\&\x7f");
+    let is_special = |byte| (byte <= b' ') | MARKS.has(byte);
     let mut rest = url;
     while let Some(at) = rest.bytes().position(is_special) {
         let (byte, after) = (rest.as_bytes()[at], &rest[at + 1..]);
