@@ -1,5 +1,6 @@
 //! From a user's path and options to a [`WriteJob`].
 
+mod inputs;
 mod secrets;
 
 use serde::Deserialize;
@@ -8,6 +9,7 @@ pub use trawl_write::{Columns, JsonLines, SaveMode, TaskOutput, TaskWriter, Writ
 
 use crate::options::write::{Defaults, OPTIONS};
 use crate::{Error, Result, Session, options};
+pub use inputs::Inputs;
 
 /// Checks a write to `path`, where there is no JVM. It does no I/O.
 pub fn job(

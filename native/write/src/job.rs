@@ -107,6 +107,10 @@ impl WriteJob {
         &self.target
     }
 
+    pub fn settings(&self) -> &Settings {
+        &self.settings
+    }
+
     /// Where the partition columns are in the schema. Tasks take rows with these columns moved to
     /// the end, in this order, as strings; and start a new part whenever their values change.
     pub fn partition_columns(&self) -> impl Iterator<Item = usize> {

@@ -10,6 +10,7 @@ mod hadoop;
 mod handles;
 mod plan;
 mod read;
+mod write;
 
 use guard::{Result, from_json, guard, to_json};
 use handles::Handles;

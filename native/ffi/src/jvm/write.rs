@@ -39,7 +39,7 @@ pub fn protect<'local>(
 ) {
     guard(&mut env, |env| {
         let job: WriteJob = from_json(env, &job)?;
-        Ok(from_json::<Inputs>(env, &inputs)?.protect_from(job.target())?)
+        Ok(from_json::<Inputs>(env, &inputs)?.protect_from(&job)?)
     })
 }
 
