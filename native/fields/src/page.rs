@@ -160,7 +160,7 @@ impl<'a> Page<'a> {
             },
             Source::Markdown => {
                 let excerpt = Excerpt { document, skips: &|_| false, links: &self.links };
-                self.workspace.markdown.write(excerpt, node, self.budget, out)?;
+                self.workspace.markdown.write(excerpt, node, &mut self.budget, out)?;
             }
             Source::Article | Source::ArticleMarkdown => {
                 let content = self.content.get_or_init(|| trawl_article::main_content(&document));
@@ -171,7 +171,12 @@ impl<'a> Page<'a> {
                     write_lines(document, content.root(), skips, out);
                 } else {
                     let excerpt = Excerpt { document, skips, links: &self.links };
-                    self.workspace.markdown.write(excerpt, content.root(), self.budget, out)?;
+                    self.workspace.markdown.write(
+                        excerpt,
+                        content.root(),
+                        &mut self.budget,
+                        out,
+                    )?;
                 }
             }
             Source::Metadata(key) => match (self.metadata(*key), key) {

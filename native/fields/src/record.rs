@@ -93,8 +93,7 @@ impl Record {
 
 /// A search can stop at its first match only if every match has a value.
 fn want(field: &Field, source: &Source) -> Want {
-    let always_gives = matches!(source, Source::Readable | Source::Html | Source::Markdown)
-        && !matches!(field.shape, Shape::Table(_));
+    let always_gives = *source != Source::TextNodes && !matches!(field.shape, Shape::Table(_));
     if always_gives && !field.list { Want::First } else { Want::All }
 }
 
@@ -162,6 +161,7 @@ impl Member {
         let found = &mut self.found;
         found.clear();
         let mut add = |nodes: &[NodeId], part: usize, source: &Source| {
+            page.budget.spend(nodes.len())?;
             if is_table {
                 for &node in nodes {
                     page.budget.visit(document.subtree_len(node))?;

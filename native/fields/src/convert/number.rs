@@ -64,7 +64,10 @@ impl<'a> Number<'a> {
         let start = first - usize::from(bare_fraction);
         let (negative, before) = split_sign(trim(&text[..start]));
         let after = &text[end..];
-        let after = trim(after.strip_prefix(point).unwrap_or(after));
+        // A whole price may end in its mark and a dash: "12,-".
+        let after = trim(
+            after.strip_prefix(point).map_or(after, |rest| rest.trim_start_matches(['-', '–'])),
+        );
         let has_currency = !before.is_empty() || !after.is_empty();
         if ![before, after].iter().all(|side| side.is_empty() || is_currency(side)) {
             return Err(NOT_A_NUMBER);

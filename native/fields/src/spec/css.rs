@@ -24,9 +24,17 @@ enum Ending {
 /// A problem, and the byte of the selector at which it starts.
 type Problem = (usize, String);
 
-/// `nested` says whether the field is inside a record.
-pub fn parse(css: &str, nested: bool) -> Result<Css, String> {
-    parse_list(css, nested).map_err(|(at, problem)| {
+/// What a selector's meaning depends on.
+#[derive(Clone, Copy)]
+pub struct Place {
+    /// Whether the field is inside a record.
+    pub nested: bool,
+    /// Whether the field takes all matches.
+    pub list: bool,
+}
+
+pub fn parse(css: &str, place: Place) -> Result<Css, String> {
+    parse_list(css, place).map_err(|(at, problem)| {
         if looks_like_xpath(css) {
             return format!("`{css}` looks like XPath, and Trawl takes CSS selectors: //div[@id='a']/a/@href is div[id='a'] > a::attr(href), and /text() is ::text");
         }
@@ -35,7 +43,7 @@ pub fn parse(css: &str, nested: bool) -> Result<Css, String> {
     })
 }
 
-fn parse_list(css: &str, nested: bool) -> Result<Css, Problem> {
+fn parse_list(css: &str, place: Place) -> Result<Css, Problem> {
     let mut parts: Vec<(String, Source)> = Vec::new();
     let mut tables = 0;
     let list = split(css);
@@ -54,7 +62,7 @@ fn parse_list(css: &str, nested: bool) -> Result<Css, Problem> {
         };
         let elements = css[range.start..colons.unwrap_or(range.end)].trim_start();
         let alone = list.len() == 1 && elements.is_empty();
-        let selector = complete(elements, &ending, nested);
+        let selector = complete(elements, &ending, place);
         let source = match ending {
             Ending::Metadata if alone => return Ok(Css::Metadata),
             Ending::Source(source @ (Source::Article | Source::ArticleMarkdown)) if alone => {
@@ -97,25 +105,35 @@ fn parse_list(css: &str, nested: bool) -> Result<Css, Problem> {
     Ok(if tables == 0 { Css::Values(query) } else { Css::Tables(query) })
 }
 
-/// Spells out the element that is implied before an ending.
-fn complete(elements: &str, ending: &Ending, nested: bool) -> String {
+/// Spells out what an ending implies about its element.
+fn complete(elements: &str, ending: &Ending, place: Place) -> String {
     let trimmed = elements.trim_end();
+    // Asking for the attribute lets the search for a first match stop there.
+    let having = match ending {
+        Ending::Source(Source::Attribute(name) | Source::Url(name)) if !place.list => {
+            format!(
+                "[{}]",
+                name.chars().map(|c| format!("\\{:06x}", u32::from(c))).collect::<String>()
+            )
+        }
+        _ => String::new(),
+    };
     match ending {
-        Ending::Source(Source::Readable) => return trimmed.to_owned(),
-        _ if trimmed.is_empty() && nested => ":scope",
-        Ending::Table if trimmed.is_empty() => "table",
-        Ending::Source(Source::Html | Source::Markdown) if trimmed.is_empty() => ":root",
-        _ if trimmed.is_empty() => "*",
-        _ if trimmed.ends_with(['>', '+', '~']) => return format!("{trimmed} *"),
+        Ending::Source(Source::Readable) => trimmed.into(),
+        _ if trimmed.is_empty() && place.nested => ":scope".into(),
+        Ending::Table if trimmed.is_empty() => "table".into(),
+        Ending::Source(Source::Html | Source::Markdown) if trimmed.is_empty() => ":root".into(),
+        _ if trimmed.is_empty() || trimmed.ends_with(['>', '+', '~']) => {
+            format!("{trimmed} *{having}")
+        }
         // As in Scrapy, `div ::text` reads the div and everything in it.
         Ending::Source(Source::TextNodes | Source::Attribute(_) | Source::Url(_))
             if trimmed != elements =>
         {
-            return format!("{trimmed}, {trimmed} *");
+            format!("{trimmed}{having}, {trimmed} *{having}")
         }
-        _ => trimmed,
+        _ => format!("{trimmed}{having}"),
     }
-    .to_owned()
 }
 
 /// The parts of a selector list, each with the place of its `::`.

@@ -54,7 +54,7 @@ fn record(members: &[(String, Json)], parent: &str, depth: usize) -> Result<Vec<
             single => (false, single),
         };
         let form = Form::read(spec).map_err(|problem| SpecError::in_field(&path, problem))?;
-        let (query, shape) = form.build(&path, depth)?;
+        let (query, shape) = form.build(&path, list, depth)?;
         Ok(Field { name: name.clone(), path, list, query, shape })
     });
     fields.collect()
@@ -118,12 +118,11 @@ impl<'a> Form<'a> {
         Ok(form)
     }
 
-    fn build(self, path: &str, depth: usize) -> Result<(Query, Shape), SpecError> {
+    fn build(self, path: &str, list: bool, depth: usize) -> Result<(Query, Shape), SpecError> {
         let refuse = |problem: &str| Err(SpecError::in_field(path, problem));
         let css = match self.css {
-            Some(css) => {
-                css::parse(css, depth > 0).map_err(|problem| SpecError::in_field(path, problem))?
-            }
+            Some(css) => css::parse(css, css::Place { nested: depth > 0, list })
+                .map_err(|problem| SpecError::in_field(path, problem))?,
             None if self.fields.is_some() => Css::Values(Query::Scope(Source::Readable)),
             None => return refuse(r#"the key "css" is missing; write {"css": "h1"}"#),
         };

@@ -25,6 +25,13 @@ fn spanning_cells() {
 }
 
 #[test]
+fn each_item_of_a_long_list_may_look_for_a_later_one() {
+    let page = "<dt>k<dd id=v>v".repeat(10_000);
+    let pairs = json!([{"css": "dt", "fields": {"v": "~ dd::attr(id)"}}]);
+    assert_eq!(value(pairs, &page), json!(vec![json!({"v": "v"}); 10_000]));
+}
+
+#[test]
 fn a_long_address_in_every_link() {
     let page =
         format!("<base href=http://a/{}/>{}", "x".repeat(100_000), "<a href=b>c</a>".repeat(1000));

@@ -61,6 +61,7 @@ fn numbers_carry_currencies_and_groups() {
         1_234_567,
         &["1,234,567", "₹12,34,567", "1234567.00", "1234567.", "1,234,567円"],
     );
+    assert_reads("int", ",", 1200, &["1.200,- €", "1200,–"]);
     assert_reads("int", ".", i32::MIN, &["-2,147,483,648"]);
     assert_reads("double", ".", 0.0015, &["1.5e-3", ".0015", "0.00150"]);
     assert_reads("decimal(38,0)", ".", "9".repeat(38), &[&"9".repeat(38)]);
@@ -162,6 +163,9 @@ fn timestamps_with_no_offset_are_in_the_given_zone() {
         ("2024-07-01T12:00+0530", "2024-07-01 06:30:00"),
         ("Mon, 01 Jul 2024 12:00:00 GMT", "2024-07-01 12:00:00"),
         ("1 Jul 2024 12:00 EST", "2024-07-01 17:00:00"),
+        ("Mon, 01 Jul 2024 12:00:00", "2024-07-01 10:00:00"),
+        ("Mon, 01 Jul 2024 12:00:00 UTC", "2024-07-01 12:00:00"),
+        ("1 Jul 2024 12:00 +0900 (JST)", "2024-07-01 03:00:00"),
         ("2024-03-31T02:30:00", "2024-03-31 01:30:00"),
         ("2024-10-27T02:30:00", "2024-10-27 00:30:00"),
         ("9999-12-31T23:59:59Z", "9999-12-31 23:59:59"),
@@ -173,6 +177,12 @@ fn timestamps_with_no_offset_are_in_the_given_zone() {
         extractor.append(text, None).unwrap();
         assert_eq!(to_json(&extractor.finish()[0], 0), utc, "{text}");
     }
+}
+
+#[test]
+fn an_unknown_zone_is_not_taken_for_utc() {
+    assert_refuses("timestamp", ".", "zone", &["1 Jul 2024 12:00 CEST", "1 Jul 2024 12:00 A"]);
+    assert_reads("date", ".", "2024-07-01", &["1 Jul 2024 12:00 CEST"]);
 }
 
 #[test]

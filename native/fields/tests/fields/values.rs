@@ -26,6 +26,8 @@ fn attributes_come_from_matches_that_have_them() {
     assert_eq!(value("a::attr(href)", page), "?a&b");
     assert_eq!(value(["a::ATTR( 'HREF' )"], page), json!(["?a&b", ""]));
     assert_eq!(value("svg::attr(viewBox)", page), "0 1");
+    assert_eq!(value("use::attr(xlink:href)", "<svg><use/><use xlink:href=#i /></svg>"), "#i");
+    assert_eq!(value("p ::attr(@click.once)", "<p><b></b><b @click.once=go></b>"), "go");
     assert_eq!(value("::attr(href)", page), "?a&b");
     assert_eq!(value("img::attr(src)", "<body><noscript><img src=a></noscript>"), "a");
 }

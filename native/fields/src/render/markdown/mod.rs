@@ -62,7 +62,7 @@ impl Markdown {
         &mut self,
         excerpt: Excerpt,
         root: NodeId,
-        budget: Budget,
+        budget: &mut Budget,
         out: &mut String,
     ) -> Result<(), TooLarge> {
         self.blocks.reset();
@@ -81,8 +81,8 @@ struct Writer<'a> {
     excerpt: Excerpt<'a>,
     state: &'a mut Markdown,
     out: &'a mut String,
-    /// Bounds the grids of tables.
-    budget: Budget,
+    /// Pays for the grids of tables. The caller pays for the text, which stops at `max_len`.
+    budget: &'a mut Budget,
     max_len: usize,
     /// The level of the heading that is open, or 0.
     heading: usize,

@@ -20,7 +20,7 @@ impl Writer<'_> {
             return Ok(false);
         }
         let mut grid = mem::take(&mut self.state.grid);
-        grid.fill(document, table, skips, &mut self.budget)?;
+        grid.fill(document, table, skips, self.budget)?;
         let has_header = grid.cells().iter().any(|&cell| document.tag(cell) == Tag::Th);
         let is_data = has_header
             || (grid.rows().count() > 1
