@@ -29,7 +29,7 @@ def as_a_program(bench: Bench, pages: Path) -> None:
         subprocess.run([*map(str, command), *arguments], check=True, stdout=subprocess.DEVNULL)
 
     out = bench.scratch / "program.jsonl.gz"
-    ours = bench.time("trawl extract", lambda: program(pages, "-o", out, "--overwrite"))
+    ours = bench.time("trawl extract", lambda: program(pages, "-o", out))
     peer = bench.time("pool peer", lambda: peers.pool_peer(pages, bench.scratch / "pool"))
     bench.at_least("the program against the pool peer", peer / ours, 2.5)
     page = sorted(bench.pages, key=lambda path: path.stat().st_size)[len(bench.pages) // 2]
