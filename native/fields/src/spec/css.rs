@@ -4,6 +4,7 @@ use std::ops::Range;
 
 use trawl_html::Selector;
 
+use super::typing::{refuse_lookalikes, syntax, with_plain_spaces};
 use super::{Query, Source, closest};
 
 const ENDINGS: [&str; 8] =
@@ -22,7 +23,7 @@ enum Ending {
 }
 
 /// A problem, and the byte of the selector at which it starts.
-type Problem = (usize, String);
+pub type Problem = (usize, String);
 
 /// What a selector's meaning depends on.
 #[derive(Clone, Copy)]
@@ -34,7 +35,8 @@ pub struct Place {
 }
 
 pub fn parse(css: &str, place: Place) -> Result<Css, String> {
-    parse_list(css, place).map_err(|(at, problem)| {
+    let css = &with_plain_spaces(css);
+    refuse_lookalikes(css).and_then(|()| parse_list(css, place)).map_err(|(at, problem)| {
         if looks_like_xpath(css) {
             return format!("`{css}` looks like XPath, and Trawl takes CSS selectors: //div[@id='a']/a/@href is div[id='a'] > a::attr(href), and /text() is ::text");
         }
@@ -138,30 +140,18 @@ fn complete(elements: &str, ending: &Ending, place: Place) -> String {
 
 /// The parts of a selector list, each with the place of its `::`.
 fn split(css: &str) -> Vec<(Range<usize>, Option<usize>)> {
-    let bytes = css.as_bytes();
-    let (mut parts, mut start, mut colons) = (Vec::new(), 0, None);
-    let (mut at, mut depth, mut quote) = (0, 0_usize, None);
-    while let Some(&byte) = bytes.get(at) {
-        match (byte, quote) {
-            (b'\\', _) => at += 1,
-            (_, Some(open)) if byte == open => quote = None,
-            (_, Some(_)) => {}
-            (b'"' | b'\'', _) => quote = Some(byte),
-            (b'/', _) if bytes.get(at + 1) == Some(&b'*') => {
-                at = css[at + 2..].find("*/").map_or(css.len(), |end| at + end + 3)
-            }
-            (b'(' | b'[', _) => depth += 1,
-            (b')' | b']', _) => depth = depth.saturating_sub(1),
-            (b':', _) if depth == 0 && bytes.get(at + 1) == Some(&b':') => {
-                colons = colons.or(Some(at))
-            }
-            (b',', _) if depth == 0 => {
+    let (mut parts, mut start, mut colons, mut depth) = (Vec::new(), 0, None, 0_usize);
+    for (at, mark) in syntax(css) {
+        match mark {
+            '(' | '[' => depth += 1,
+            ')' | ']' => depth = depth.saturating_sub(1),
+            ':' if depth == 0 && css[at..].starts_with("::") => colons = colons.or(Some(at)),
+            ',' if depth == 0 => {
                 parts.push((start..at, colons.take()));
                 start = at + 1;
             }
             _ => {}
         }
-        at += 1;
     }
     parts.push((start..css.len(), colons));
     parts
@@ -241,7 +231,7 @@ fn mend(elements: &str) -> String {
 
 /// Asked only of selectors that are not CSS.
 fn looks_like_xpath(css: &str) -> bool {
-    let outside_quotes: String = css.split(['"', '\'']).step_by(2).collect();
+    let outside_quotes: String = syntax(css).map(|(_, c)| c).collect();
     let marks = [
         "//",
         "[@",
@@ -259,5 +249,5 @@ fn looks_like_xpath(css: &str) -> bool {
         || outside_quotes
             .split(['[', ']'])
             .step_by(2)
-            .any(|steps| steps.contains('/') && !steps.contains(['.', '#', '*']))
+            .any(|steps| steps.contains('/') && !steps.contains(['.', '#', '<']))
 }

@@ -223,6 +223,7 @@ fn syntax_error(text: &str, error: &serde_json::Error) -> SpecError {
     let line = text.lines().nth(error.line().saturating_sub(1)).unwrap_or_default();
     let (before, after) = line.split_at(line.floor_char_boundary(error.column().saturating_sub(1)));
     let mend = match after.chars().next() {
+        Some('`') => "remove the Markdown fence around it".into(),
         _ if !text.trim_start().starts_with(['{', '[', '/', '#']) => {
             format!("write an object such as {EXAMPLE}")
         }

@@ -4,6 +4,7 @@ mod css;
 mod json;
 mod schema;
 pub(crate) mod types;
+mod typing;
 
 use std::sync::Arc;
 

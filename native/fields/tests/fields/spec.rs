@@ -65,6 +65,19 @@ fn bad_selectors_get_their_position() {
 }
 
 #[test]
+fn pasted_characters_never_silently_match_nothing() {
+    let page = "<p class=a：b title='x\u{a0}“y”'><b>c";
+    assert_eq!(value("p\u{a0}>\u{3000}b /* it's, :: */", page), "c");
+    assert_eq!(value("[title='x\u{a0}“y”'].a\\：b", page), "c");
+    assert_field_refused("meta[name=“author”]", &["character 11", "curly quote"]);
+    assert_field_refused("h1，h2", &["full-width"]);
+    assert_field_refused(".sale–price", &["hyphen"]);
+    assert_field_refused("h1\u{200b}", &["U+200B", "invisible"]);
+    assert_field_refused("<h1>a</h1>", &["without < and >"]);
+    assert_refused("```json\n{\"a\": \"h1\"}\n```", &["fence"]);
+}
+
+#[test]
 fn xpath_is_named() {
     for xpath in [
         "//h1",
