@@ -95,13 +95,13 @@ KINDS = [
         "::attr",
         {"f": ["a::attr(href)"]},
         lambda d: [a.attr("href") for a in d.select("a[href]")],
-        lambda d: [a.attrs["href"] for a in d.css("a[href]")],
+        lambda d: [a.attrs.get("href") for a in d.css("a[href]")],
     ),
     Kind(
         "::url",
         {"f": ["a::url(href)"]},
         turbohtml_urls,
-        lambda d: [absolute(a.attrs["href"]) for a in d.css("a[href]")],
+        lambda d: [absolute(a.attrs.get("href")) for a in d.css("a[href]")],
     ),
     Kind(
         "::text",
