@@ -178,7 +178,7 @@ HOSTILE: list[tuple[str, str, str, Any]] = [
 # Run by a small process, since a child's peak memory starts at that of its parent.
 MEASURE = """
 import resource, subprocess, sys
-subprocess.run(sys.argv[1:], check=True, stdout=subprocess.DEVNULL)
+assert subprocess.call(sys.argv[2:], stdout=subprocess.DEVNULL) == int(sys.argv[1])
 used = resource.getrusage(resource.RUSAGE_CHILDREN)
 print(used.ru_utime + used.ru_stime, used.ru_maxrss)
 """
@@ -251,6 +251,7 @@ def cost(bench: Bench, html: str, field: object, mode: str) -> tuple[float, floa
         fields,
         f"--option=mode={mode}",
     ]
-    command = [sys.executable, "-S", "-c", MEASURE, *program]
+    status = "3" if mode == "PERMISSIVE" else "0"  # 3 says that a file was bad
+    command = [sys.executable, "-S", "-c", MEASURE, status, *program]
     runs = [subprocess.check_output(command).split() for _ in range(bench.runs)]
     return min(float(seconds) for seconds, _ in runs), min(float(memory) for _, memory in runs)
