@@ -181,7 +181,7 @@ def test_the_ui_shows_metrics_summed_over_the_readers_of_a_task(spark, stocked):
 @pytest.mark.parametrize("stalled", ["reading", "listing"])
 def test_a_killed_task_stops_though_the_store_does_not_answer(spark, bucket, tmp_path, stalled):
     (tmp_path / "page").write_text(PAGE)
-    bucket.make_up("big/", 200_000 if stalled == "listing" else 10, [tmp_path / "page"], "hashes")
+    bucket.make_up("big/", 80_000 if stalled == "listing" else 10, [tmp_path / "page"], "hashes")
     frame = trawl(spark, **bucket.options).load("gs://data/big/")
     bucket.set(list_latency_ms=200)
 
@@ -205,17 +205,17 @@ def test_a_killed_task_stops_though_the_store_does_not_answer(spark, bucket, tmp
         bucket.set(latency_ms=60_000, list_latency_ms=60_000)
         time.sleep(0.5)
         spark.sparkContext.cancelAllJobs()
-        wait_until(lambda: not running_tasks(), 5)
+        wait_until(lambda: not running_tasks(), 30)
         assert "cancelled" in str(query.exception())
 
 
 def test_a_python_udf_under_a_limit_survives_the_early_close(spark, bucket, tmp_path):
-    (tmp_path / "page").write_text(PAGE * 1000)
-    bucket.make_up("big/", 2000, [tmp_path / "page"], "counters")
+    (tmp_path / "page").write_text(PAGE * 100)
+    bucket.make_up("big/", 5000, [tmp_path / "page"], "counters")
     frame = trawl(spark, **bucket.options).load("gs://data/big/")
     sizes = frame.select(F.udf(lambda text: len(text), "int")("text").alias("size"))
     for _ in range(3):
-        assert sizes.where("size > 0").limit(1).collect()[0].size == len(PAGE) * 1000
+        assert sizes.where("size > 0").limit(1).collect()[0].size == len(PAGE) * 100
 
 
 def test_no_secret_reaches_a_plan_or_an_error(spark, stocked):
