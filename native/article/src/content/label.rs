@@ -1,0 +1,134 @@
+//! Weighs what markup claims about each element against what the element holds.
+
+use trawl_html::Tag;
+
+use crate::hints::Hints;
+use crate::outline::{Line, Outline, is_heading};
+
+/// What the page is taken to be.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Genre {
+    /// Running text, beside which links, teasers and comments are noise.
+    Article,
+    /// An index or a discussion, which consists of just those.
+    Listing,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Label {
+    Plain,
+    /// Left out, unless it is much of the content.
+    Trimming,
+    /// One of several summaries that link to other pages.
+    Teaser,
+    Comments,
+    Furniture,
+}
+
+pub(super) struct Page<'a> {
+    pub outline: &'a Outline<'a>,
+    pub headline: Option<usize>,
+    pub genre: Genre,
+    /// By item.
+    pub labels: Vec<Label>,
+}
+
+impl<'a> Page<'a> {
+    pub fn new(outline: &'a Outline, headline: Option<usize>, genre: Genre) -> Self {
+        let labels = outline.items.iter().map(|item| claim(item.hints, genre)).collect();
+        let mut page = Page { outline, headline, genre, labels };
+        if genre == Genre::Article {
+            page.label_teasers();
+        }
+        page.clear_wrappers();
+        page
+    }
+
+    /// How much of a line reads as running text. A short line counts for less than its length.
+    pub fn prose(&self, line: &Line) -> f32 {
+        if self.genre == Genre::Listing {
+            return line.size.text;
+        }
+        let plain = line.size.plain();
+        let density = plain / line.size.text;
+        match self.outline.items[line.block].tag {
+            tag if is_heading(tag) => plain * 0.2,
+            Tag::Pre => plain,
+            Tag::Td | Tag::Th => plain * density * (plain / 80.0).clamp(0.5, 1.0),
+            _ => plain * density * (plain / 80.0).min(1.0),
+        }
+    }
+
+    /// Whether the item is in a teaser or a comment, so that its peers are as good as it is.
+    pub fn is_one_of_many(&self, item: usize) -> bool {
+        self.outline.path(item).any(|up| matches!(self.labels[up], Label::Teaser | Label::Comments))
+    }
+
+    /// A teaser is a short block that opens with a linked title, and has siblings like it.
+    fn label_teasers(&mut self) {
+        let Outline { items, lines, .. } = self.outline;
+        let mut teasers = Vec::new();
+        let mut count = vec![0_u32; items.len()];
+        let mut has_title = vec![false; items.len()];
+        for line in lines {
+            let is_title = is_heading(items[line.block].tag) || line.size.text > 25.0;
+            has_title[line.block] |= is_title && line.size.linked > 0.9 * line.size.text;
+        }
+        for (index, item) in items.iter().enumerate().skip(1).rev() {
+            if has_title[index] && item.size.text < 500.0 {
+                has_title[item.parent] = true;
+                let is_box = matches!(item.tag, Tag::Div | Tag::Article | Tag::Li | Tag::Section);
+                if is_box && item.size.plain() > 0.0 && !is_line(self.outline, index) {
+                    teasers.push(index);
+                    count[item.parent] += 1;
+                }
+            }
+        }
+        for index in teasers {
+            let peers = if items[index].tag == Tag::Article { 2 } else { 3 };
+            if count[items[index].parent] >= peers && self.labels[index] != Label::Furniture {
+                self.labels[index] = Label::Teaser;
+            }
+        }
+    }
+
+    /// Names such as `sidebar-layout` describe what an element holds besides the content. So the
+    /// labels around the headline, `<main>` and a large article body do not count.
+    fn clear_wrappers(&mut self) {
+        let items = &self.outline.items;
+        let mut holds_content = vec![false; items.len()];
+        for (index, item) in items.iter().enumerate().rev() {
+            let is_body =
+                item.hints.any(Hints::BODY) && item.size.plain() > 0.4 * items[0].size.plain();
+            if is_body || item.tag == Tag::Main || self.headline == Some(index) {
+                holds_content[index] = true;
+            }
+            if holds_content[index] {
+                holds_content[item.parent] = true;
+                self.labels[index] = Label::Plain;
+            }
+        }
+    }
+}
+
+/// Whether the item has no blocks inside it, going by its first and last descendants.
+fn is_line(outline: &Outline, item: usize) -> bool {
+    let lines = &outline.lines;
+    let first = lines.partition_point(|line| line.items.start < item);
+    lines.get(first + 1).is_none_or(|next| next.items.start >= outline.items[item].end)
+}
+
+fn claim(hints: Hints, genre: Genre) -> Label {
+    let trimmings = Hints::TRIMMING | Hints::CAPTION | Hints::AUTHOR | Hints::DATE;
+    if hints.any(Hints::FURNITURE | Hints::HIDDEN) {
+        if hints.any(Hints::BODY) { Label::Trimming } else { Label::Furniture }
+    } else if genre == Genre::Listing {
+        Label::Plain
+    } else if hints.any(Hints::COMMENTS) {
+        Label::Comments
+    } else if hints.any(trimmings) && !hints.any(Hints::BODY) {
+        Label::Trimming
+    } else {
+        Label::Plain
+    }
+}

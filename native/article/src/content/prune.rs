@@ -1,0 +1,135 @@
+//! Chooses the lines to keep: those of the region, less its boilerplate, and the lead before it.
+
+use trawl_html::Tag;
+
+use super::label::{Genre, Label, Page};
+use crate::hints::Hints;
+use crate::outline::{Line, Outline, Size, is_heading};
+
+/// How much text to keep of each item.
+pub(super) fn keep(page: &Page, region: usize) -> Vec<f32> {
+    let Outline { items, lines, .. } = page.outline;
+    let dropped = boilerplate(page, region);
+    let start = lines.partition_point(|line| line.items.start < region);
+    let end = lines.partition_point(|line| line.items.start < items[region].end);
+
+    let remains = |line: &Line| {
+        let mut size = Size::default();
+        let texts = line.items.clone().filter(|&i| items[i].tag == Tag::None && !dropped[i]);
+        texts.for_each(|text| size.add(items[text].size));
+        Line { size, items: line.items.clone(), block: line.block }
+    };
+    let mut body: Vec<Line> = lines[start..end].iter().map(remains).collect();
+    if page.genre == Genre::Article {
+        drop_links(page, &mut body);
+        drop_empty_sections(page, &mut body);
+    }
+
+    let mut kept = vec![0.0; items.len()];
+    for line in lead(page, region, &lines[..start]).into_iter().chain(&body) {
+        if line.size.text > 0.0 {
+            for text in line.items.clone().filter(|&i| items[i].tag == Tag::None && !dropped[i]) {
+                kept[text] = items[text].size.text;
+            }
+        }
+    }
+    for index in (1..items[region].end).rev() {
+        kept[items[index].parent] += kept[index];
+    }
+    kept
+}
+
+/// Which items of the region are boilerplate, or lie in some.
+fn boilerplate(page: &Page, region: usize) -> Vec<bool> {
+    let items = &page.outline.items;
+    let whole = items[region].size.plain();
+    let mut dropped = vec![false; items.len()];
+    let mut lines = page.outline.lines.iter().peekable();
+    for index in page.outline.subtree(region).skip(1) {
+        let item = &items[index];
+        while lines.next_if(|line| line.items.end <= index).is_some() {}
+        // A name or a date in a sentence or a cell is part of it.
+        let is_phrase = !item.tag.is_block()
+            && !item.hints.any(Hints::HIDDEN | Hints::CAPTION)
+            && item.size.text > 1.0
+            && lines.peek().is_some_and(|line| line.size.text > item.size.text + 60.0);
+        let is_cell = |item: usize| matches!(items[item].tag, Tag::Td | Tag::Th);
+        let is_dropped = match page.labels[index] {
+            Label::Plain => false,
+            Label::Trimming => {
+                item.size.plain() < 0.25 * whole
+                    && !(item.hints.any(Hints::LEAD) && item.size.linked == 0.0)
+                    && !is_cell(index)
+                    && !is_cell(item.parent)
+            }
+            Label::Teaser | Label::Comments | Label::Furniture => true,
+        };
+        dropped[index] = dropped[item.parent] || (is_dropped && !is_phrase);
+    }
+    dropped
+}
+
+/// Empties the lines that are mostly links, but not the odd one in a list or table of plain text.
+fn drop_links(page: &Page, body: &mut [Line]) {
+    let items = &page.outline.items;
+    for line in body {
+        let block = &items[line.block];
+        let parent = &items[block.parent];
+        let (size, most) = match block.tag {
+            Tag::Td | Tag::Th => (items[parent.parent].size, 0.8),
+            Tag::Li | Tag::Dt | Tag::Dd => (parent.size, 0.7),
+            Tag::P => (line.size, 0.75),
+            tag if is_heading(tag) => (line.size, 0.9),
+            _ => (line.size, 0.5),
+        };
+        if size.linked > most * size.text && line.size.plain() < 60.0 {
+            line.size.text = 0.0;
+        }
+    }
+}
+
+/// Empties the headings of what was dropped, and the scraps that trail the last paragraph.
+fn drop_empty_sections(page: &Page, body: &mut [Line]) {
+    let items = &page.outline.items;
+    if body.iter().all(|line| line.size.text == 0.0 || is_heading(items[line.block].tag)) {
+        return;
+    }
+    let mut is_tail = true;
+    for line in body.iter_mut().rev() {
+        let tag = items[line.block].tag;
+        let is_title = is_heading(tag) && line.size.text < 80.0;
+        let is_scrap = tag == Tag::Div && line.size.text < 30.0;
+        if is_tail && (is_title || (is_scrap && line.items.start > 0)) {
+            line.size.text = 0.0;
+        }
+        is_tail &= line.size.text == 0.0;
+    }
+}
+
+/// The paragraphs between the headline and the region, where sites put an article's summary.
+fn lead<'a>(page: &Page, region: usize, before: &'a [Line]) -> Vec<&'a Line> {
+    let items = &page.outline.items;
+    let Some(headline) = page.headline.filter(|&headline| headline < region) else {
+        return Vec::new();
+    };
+    let between = &before[before.partition_point(|line| line.items.start < items[headline].end)..];
+    if between.len() > 60 {
+        return Vec::new();
+    }
+    let is_lead = |line: &&Line| {
+        let around = page.outline.path(line.items.start).take_while(|&up| items[up].end <= region);
+        let mut is_marked = false;
+        for up in around {
+            let says_lead = items[up].hints.any(Hints::LEAD);
+            is_marked |= says_lead;
+            match page.labels[up] {
+                Label::Plain if items[up].tag != Tag::Figure => {}
+                Label::Trimming if says_lead => {}
+                _ => return false,
+            }
+        }
+        let least = if is_marked { 40.0 } else { 100.0 };
+        line.size.plain() > least && line.size.linked < 0.3 * line.size.text
+    };
+    between.iter().filter(is_lead).collect()
+}

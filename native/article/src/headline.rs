@@ -1,0 +1,98 @@
+//! Finds the heading that names the page. The article follows it, and the byline is near it.
+
+use trawl_html::{Document, Tag};
+
+use crate::hints::Hints;
+use crate::outline::Outline;
+
+/// What stands between a page's title and its site's name.
+const SEPARATORS: &[&str] =
+    &[" | ", " - ", " – ", " — ", " · ", " • ", " :: ", " » ", " « ", " › ", " / ", "｜", "|", "_"];
+
+/// The heading that agrees best with the titles in the head, or else the longest `<h1>`.
+pub(crate) fn find(outline: &Outline) -> Option<Headline> {
+    let titles = declared_titles(&outline.document);
+    let mut best = (0.0, None);
+    for (index, item) in outline.items.iter().enumerate() {
+        let rank = match item.tag {
+            Tag::H1 => 1.0,
+            Tag::H2 => 0.7,
+            Tag::H3 | Tag::H4 => 0.5,
+            _ => continue,
+        };
+        // Such a heading can only win by its agreement, which is at most 1.
+        let is_link = item.size.plain() == 0.0;
+        let rank = if is_link { rank * 0.6 } else { rank };
+        if rank * 1.3 <= best.0 {
+            continue;
+        }
+        let Some(text) = outline.short_text(index) else { continue };
+        let letters = letters(&text);
+        let agreement = titles.iter().map(|title| agreement(&letters, title)).fold(0.0, f32::max);
+        let is_declared = agreement > 0.0;
+        let is_plain_h1 = item.tag == Tag::H1 && !is_link && !item.hints.any(Hints::FURNITURE);
+        let standing = if is_plain_h1 { 0.2 + item.size.text.min(50.0) / 500.0 } else { 0.0 };
+        let score = rank * (agreement + standing);
+        if score > best.0 {
+            best = (score, Some(Headline { item: index, text, is_declared }));
+        }
+    }
+    best.1
+}
+
+pub(crate) struct Headline {
+    pub item: usize,
+    pub text: String,
+    /// Whether a title in the head bears it out.
+    pub is_declared: bool,
+}
+
+/// The longest part of a title such as "Tides | The Coast Post" that is not the site's name.
+pub(crate) fn without_site<'a>(title: &'a str, site: Option<&str>) -> &'a str {
+    let site = site.map(letters);
+    let is_site = |part: &str| site.as_ref().is_some_and(|site| *site == letters(part));
+    // An underscore separates only where there are no spaces; elsewhere it is part of a name.
+    let separators = SEPARATORS.iter().filter(|&&mark| mark != "_" || !title.is_ascii());
+    for separator in separators {
+        let (Some((first, tail)), Some((head, last))) =
+            (title.split_once(separator), title.rsplit_once(separator))
+        else {
+            continue;
+        };
+        let site_leads = is_site(first) || (!is_site(last) && head.len() * 2 < last.len());
+        return if site_leads { tail } else { head }.trim();
+    }
+    title
+}
+
+/// The letters of `<title>` and `og:title`, less the site's name.
+fn declared_titles(document: &Document) -> Vec<String> {
+    let mut titles = [None, None];
+    let head = document.descendants(document.root()).take_while(|&n| document.tag(n) != Tag::H1);
+    for node in head {
+        match document.tag(node) {
+            Tag::Title if document.is_html(node) && titles[0].is_none() => {
+                titles[0] = document.own_text(node).next();
+            }
+            Tag::Meta if document.attr(node, "property").is_some_and(|p| p == "og:title") => {
+                titles[1] = document.attr(node, "content");
+            }
+            Tag::Body if titles[0].is_some() => break,
+            _ => {}
+        }
+    }
+    let titles = titles.iter().flatten().filter(|title| title.len() <= 1000);
+    titles.map(|title| letters(without_site(title, None))).collect()
+}
+
+/// Text without case, spaces or punctuation, in which titles differ for no reason.
+pub(crate) fn letters(text: &str) -> String {
+    text.chars().filter(|c| c.is_alphanumeric()).flat_map(char::to_lowercase).collect()
+}
+
+/// The share of the longer text that the shorter one makes up, if that is much.
+fn agreement(a: &str, b: &str) -> f32 {
+    let (short, long) = if a.len() < b.len() { (a, b) } else { (b, a) };
+    let share = short.len() as f32 / long.len() as f32;
+    if share > 0.3 && long.contains(short) { share } else { 0.0 }
+}
