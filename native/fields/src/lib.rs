@@ -16,7 +16,6 @@ mod column;
 mod convert;
 mod extractor;
 mod page;
-mod pending;
 mod record;
 mod render;
 mod spec;

@@ -3,7 +3,7 @@
 use std::cell::OnceCell;
 use std::mem;
 
-use crate::pending::{self as trawl_article, Content, Metadata};
+use trawl_article::{Content, Metadata};
 use jiff::tz::TimeZone;
 use regex::{CaptureLocations, Regex};
 use trawl_html::{Document, NodeId};
