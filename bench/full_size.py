@@ -31,7 +31,7 @@ def run(bench: Bench) -> None:
             growth.append(bench.figure("  growth outside the heap", memory.growth(), "MiB"))
             bench.figure("  list requests", bucket.take_stats()["lists"], "")
             bench.figure("  output", out.stat().st_size / 1e9, "GB")
-        keys = [key for key in bucket.keys() if key.startswith(f"{count}/")]  # noqa: SIM118
+        keys = [key for key in bucket.keys() if key.startswith(f"{count}/")]
     spark.stop()
     bench.at_most("the whole job", seconds[1] / 60, 10 * bench.scale, "minutes")
     bench.at_most("time for ten times the pages", seconds[1] / seconds[0], 11)

@@ -5,7 +5,7 @@ import shutil
 import statistics
 import tempfile
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -32,17 +32,15 @@ class Bench:
     def scaled(self, count: int) -> int:
         return max(1, round(count * self.scale))
 
-    def corpus(self, count: int) -> Path:
+    def corpus(self, count: int, pages: Sequence[bytes] = ()) -> Path:
         """A folder of `count` pages, in which copies of one page lie as far apart as they can."""
-        folder = self.scratch / f"pages-{count}"
-        if not folder.exists():
-            folder.mkdir()
-            for n in range(count):
-                path = folder / f"{n:07}.html"
-                if n < len(self.pages):
-                    shutil.copyfile(self.pages[n], path)
-                else:
-                    os.link(folder / f"{n % len(self.pages):07}.html", path)
+        pages = pages or [page.read_bytes() for page in self.pages[:count]]
+        folder = Path(tempfile.mkdtemp(prefix="pages-", dir=self.scratch))
+        for n in range(count):
+            if n < len(pages):
+                (folder / f"{n:07}.html").write_bytes(pages[n])
+            else:
+                os.link(f"{folder}/{n % len(pages):07}.html", f"{folder}/{n:07}.html")
         return folder
 
     def time(self, label: str, job: Callable[[], object], runs: int | None = None) -> float:

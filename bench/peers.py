@@ -2,6 +2,8 @@
 
 import gzip
 import json
+import os
+import subprocess
 from collections.abc import Iterable, Iterator, Mapping
 from multiprocessing import get_context
 from pathlib import Path
@@ -11,15 +13,21 @@ import pyarrow as pa
 import turbohtml
 
 import spark_trawl
-from testkit import REFERENCE_FIELDS
+from testkit import PROGRAM, REFERENCE_FIELDS
 
 if TYPE_CHECKING:
-    from pyspark.sql import SparkSession
+    from pyspark.sql import DataFrame, SparkSession
 
 _TEXTS = pa.list_(pa.string())
-_FIELDS = pa.struct(
-    [(name, _TEXTS if isinstance(v, list) else pa.string()) for name, v in REFERENCE_FIELDS.items()]
+_SCHEMA = pa.schema(
+    (name, _TEXTS if isinstance(spec, list) else pa.string())
+    for name, spec in {"path": "", **REFERENCE_FIELDS}.items()
 )
+
+
+def trawl_program(*arguments: str | Path) -> None:
+    command = [str(PROGRAM), "extract", "--quiet", "--fields", json.dumps(REFERENCE_FIELDS)]
+    subprocess.run([*command, *arguments], check=True, stdout=subprocess.DEVNULL)
 
 
 def trawl_job(spark: "SparkSession", pages: str, out: str, store: Mapping[str, str] = {}) -> None:
@@ -48,39 +56,61 @@ def _text(element: Any) -> str:
     return " ".join(element.text.split())
 
 
-def spark_peer(spark: "SparkSession", pages: str, out: str, open_cost: int = 1) -> None:
+def spark_peer(spark: "SparkSession", pages: str, out: str) -> None:
     """`binaryFile`, turbohtml in `mapInArrow`, and Spark's JSON writer."""
-    from pyspark.sql.pandas.types import from_arrow_schema
+    rows = parse_in_python(binary_files(spark, pages))
+    rows.write.mode("overwrite").json(out, compression="gzip")
 
-    schema = pa.schema([("path", pa.string()), *_FIELDS])
+
+def binary_files(spark: "SparkSession", pages: str) -> "DataFrame":
+    """Without this setting, small files make thousands of partitions. Trawl ignores it."""
+    spark.conf.set("spark.sql.files.openCostInBytes", "1")
+    return spark.read.format("binaryFile").load(pages).select("path", "content")
+
+
+def parse_in_python(files: "DataFrame") -> "DataFrame":
+    from pyspark.sql.pandas.types import from_arrow_schema
 
     def parse(batches: Iterable[Any]) -> Iterator[Any]:
         for batch in batches:
-            files = zip(batch["path"].to_pylist(), batch["content"].to_pylist(), strict=True)
-            rows = [{"path": path, **extract(page)} for path, page in files]
-            yield pa.RecordBatch.from_pylist(rows, schema)
+            pages = zip(batch["path"].to_pylist(), batch["content"].to_pylist(), strict=True)
+            rows = [{"path": path, **extract(page)} for path, page in pages]
+            yield pa.RecordBatch.from_pylist(rows, _SCHEMA)
 
-    spark.conf.set("spark.sql.files.openCostInBytes", str(open_cost))
-    files = spark.read.format("binaryFile").load(pages).select("path", "content")
-    rows = files.mapInArrow(parse, from_arrow_schema(schema))
-    rows.write.mode("overwrite").json(out, compression="gzip")
-    spark.conf.unset("spark.sql.files.openCostInBytes")
+    return files.mapInArrow(parse, from_arrow_schema(_SCHEMA))
 
 
 def pool_peer(pages: Path, out: Path) -> None:
     """Two Python processes with turbohtml and `gzip`."""
-    files = sorted(path for path in pages.rglob("*") if path.is_file())
     out.mkdir(exist_ok=True)
-    half = len(files) // 2
     with get_context("fork").Pool(2) as pool:
-        pool.starmap(_write_part, [(files[:half], out / "0.gz"), (files[half:], out / "1.gz")])
+        pool.starmap(_write_part, zip(_halves(pages), [out / "0.gz", out / "1.gz"], strict=True))
 
 
-def _write_part(files: list[Path], part: Path) -> None:
+def pool_table(pages: Path) -> Any:
+    """The same pool, giving an Arrow table."""
+    with get_context("fork").Pool(2) as pool:
+        return pa.concat_tables(pool.map(_table_of, _halves(pages)))
+
+
+def _halves(pages: Path) -> list[list[str]]:
+    files = sorted(entry.path for entry in os.scandir(pages))
+    return [files[: len(files) // 2], files[len(files) // 2 :]]
+
+
+def _rows(files: list[str]) -> Iterator[dict[str, Any]]:
+    for path in files:
+        with open(path, "rb", buffering=0) as page:
+            yield {"path": path, **extract(page.read())}
+
+
+def _table_of(files: list[str]) -> Any:
+    return pa.Table.from_pylist(list(_rows(files)), _SCHEMA)
+
+
+def _write_part(files: list[str], part: Path) -> None:
     with gzip.open(part, "wt", 6, encoding="utf-8") as out:
-        for path in files:
-            row = {"path": str(path), **extract(path.read_bytes())}
-            out.write(json.dumps(row, ensure_ascii=False) + "\n")
+        out.writelines(json.dumps(row, ensure_ascii=False) + "\n" for row in _rows(files))
 
 
 def daft_peer(endpoint: str, prefix: str, out: Path, connections: int) -> None:

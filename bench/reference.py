@@ -2,7 +2,6 @@
 
 import gzip
 import json
-import subprocess
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
@@ -12,7 +11,6 @@ import turbohtml
 import testkit.spark
 from bench import peers
 from bench.harness import Bench
-from testkit import PROGRAM, REFERENCE_FIELDS
 
 
 def run(bench: Bench) -> None:
@@ -24,16 +22,14 @@ def run(bench: Bench) -> None:
 
 
 def as_a_program(bench: Bench, pages: Path) -> None:
-    def program(*arguments: str | Path) -> None:
-        command = [PROGRAM, "extract", "--quiet", "--fields", json.dumps(REFERENCE_FIELDS)]
-        subprocess.run([*map(str, command), *arguments], check=True, stdout=subprocess.DEVNULL)
-
     out = bench.scratch / "program.jsonl.gz"
-    ours = bench.time("trawl extract", lambda: program(pages, "-o", out))
+    ours = bench.time("trawl extract", lambda: peers.trawl_program(pages, "-o", out))
     peer = bench.time("pool peer", lambda: peers.pool_peer(pages, bench.scratch / "pool"))
     bench.at_least("the program against the pool peer", peer / ours, 2.5)
     page = sorted(bench.pages, key=lambda path: path.stat().st_size)[len(bench.pages) // 2]
-    one = bench.time("trawl extract, one page of median size", lambda: program(page), runs=50)
+    one = bench.time(
+        "trawl extract, one page of median size", lambda: peers.trawl_program(page), runs=50
+    )
     bench.at_most("the answer for one page", one * 1000, 20, "ms")
 
 
@@ -55,14 +51,14 @@ def in_spark(bench: Bench, pages: Path) -> None:
 
 
 def check_rows(bench: Bench, our_parts: Path, peer_parts: Path) -> None:
-    """The peer's `.text` takes in scripts and styles, so a row may differ by just those."""
+    """The peer takes in scripts, styles and templates, so a row may differ by just those."""
     ours, peer = (sorted(digests(parts)) for parts in (our_parts, peer_parts))
     if [path for path, _ in ours] != [path for path, _ in peer]:
         raise AssertionError("Trawl and the Spark peer gave rows for different paths")
     differing = set(ours) - set(peer)
     bench.figure("rows that differ from the peer's", len(differing), "rows")
     wrong = [path for path, found in differing if found != digest(without_code(path))]
-    bench.at_most("of which not by the text of script and style", len(wrong), 0, "rows")
+    bench.at_most("of which not by script, style or template", len(wrong), 0, "rows")
     for path in sorted(wrong)[:5]:
         print(f"    {bench.pages[int(Path(path).stem) % len(bench.pages)]}")
 
@@ -82,6 +78,6 @@ def digest(row: dict[str, Any]) -> int:
 
 def without_code(path: str) -> dict[str, Any]:
     document = turbohtml.parse(Path(path.removeprefix("file:")).read_bytes())
-    for element in document.select("script, style"):
+    for element in document.select("script, style, template"):
         element.decompose()
     return peers.fields_of(document)

@@ -27,15 +27,16 @@ spark = testkit.spark.start({
     "spark.executor.memory": "600m", "spark.ui.enabled": "true", "spark.ui.port": "0",
     "spark.scheduler.minRegisteredResourcesRatio": "1",
 })
-store = {"endpoint": endpoint, "anonymous": "true"}
-pages = spark_trawl.read(spark, "gs://data/p/", fields={"title": "title"}, numPartitions=12, **store)
+options = {"endpoint": endpoint, "anonymous": True, "numPartitions": 12}
+pages = spark_trawl.read(spark, "gs://data/p/", fields={"title": "title"}, **options)
 print("ready", flush=True)
 input()
 pages.write.format("trawl").save(out)
 sc = spark.sparkContext
 sc._jsc.sc().listenerBus().waitUntilEmpty()
-stages = f"{sc.uiWebUrl}/api/v1/applications/{sc.applicationId}/stages?details=true"
-tasks = [task for stage in json.load(urllib.request.urlopen(stages)) for task in stage["tasks"].values()]
+url = f"{sc.uiWebUrl}/api/v1/applications/{sc.applicationId}/stages?details=true"
+stages = json.load(urllib.request.urlopen(url))
+tasks = [task for stage in stages for task in stage["tasks"].values()]
 print(json.dumps([[task["executorId"], task["status"]] for task in tasks]))
 """
 
