@@ -21,7 +21,7 @@ pub enum Compression {
 
 impl Compression {
     /// The fastest level whose output, on extracted text, is safely within 7% of zlib's at level 6.
-    pub const GZIP: Self = Self::Gzip { level: 4 };
+    pub const GZIP: Self = Self::Gzip { level: 3 };
     pub const ZSTD: Self = Self::Zstd { level: 3 };
 
     pub fn with_level(self, wanted: usize) -> Result<Self> {

@@ -80,7 +80,7 @@ pub const OPTIONS: &[Opt<WriteOptions>] = &[
     },
     Opt {
         name: "compressionLevel",
-        default: Words("4 for gzip, 3 for zstd"),
+        default: Words("`3`"),
         meaning: "1 to 9 for gzip, and 1 to 22 for zstd. Higher is smaller and slower.",
         set: |options, value| count(value).map(|level| options.compression_level = Some(level)),
     },
