@@ -10,6 +10,7 @@ use super::piece::{Files, Piece};
 use super::selector::{Selector, Tally};
 use super::sieve::Sieve;
 use super::span::Span;
+use super::stores::Stores;
 use super::survey::{Found, Goal, Survey};
 use super::work::{Kind, Work};
 use crate::glob::{self, Pattern, Segment};
@@ -38,9 +39,10 @@ enum Typed {
 
 impl Paths {
     pub async fn resolve(request: &ReadRequest) -> Result<Self> {
+        let stores = &Stores::new(request);
         let look = async |path: &String| {
             let location = request.session.locate(path)?;
-            Ok::<_, Error>((look_at(request, &location).await?, location))
+            Ok::<_, Error>((look_at(stores, &location).await?, location))
         };
         let all: Vec<_> =
             stream::iter(&request.paths).map(look).buffered(AT_ONCE).try_collect().await?;
@@ -59,10 +61,11 @@ impl Paths {
 
     /// Fails if a folder is missing or a glob matches nothing.
     pub async fn check_listed(&self, request: &ReadRequest) -> Result<()> {
+        let stores = &Stores::new(request);
         let check = async |(location, is_glob): &(Location, bool)| {
             let exists = match is_glob {
                 true => matches_anything(request, location).await?,
-                false => is_folder(request, location).await?,
+                false => is_folder(stores, location).await?,
             };
             if exists { Ok(()) } else { Err(missing(location, *is_glob)) }
         };
@@ -166,13 +169,14 @@ impl Survey {
 
 /// Fails if a path is missing, or a glob is wrong or matches nothing.
 pub(super) async fn check(request: &ReadRequest) -> Result<()> {
+    let stores = &Stores::new(request);
     let check = async |path: &String| {
         let location = request.session.locate(path)?;
         let is_glob = glob::is_glob(&location.key);
         let is_there =
-            async || Ok::<_, Error>(!matches!(look_at(request, &location).await?, Typed::Nothing));
+            async || Ok::<_, Error>(!matches!(look_at(stores, &location).await?, Typed::Nothing));
         let exists = if !is_glob {
-            is_there().await? || is_folder(request, &location).await?
+            is_there().await? || is_folder(stores, &location).await?
         } else if location.key.contains('*') {
             // Few names hold a star, so trying the glob first mostly saves a round trip.
             let matches = matches_anything(request, &location).await;
@@ -212,8 +216,8 @@ pub(super) fn parse(glob: &Location) -> Result<Vec<Pattern>> {
     Ok(patterns)
 }
 
-async fn look_at(request: &ReadRequest, location: &Location) -> Result<Typed> {
-    let store = trawl_store::open(&location.root, &request.session.settings)?;
+async fn look_at(stores: &Stores, location: &Location) -> Result<Typed> {
+    let store = stores.get(&location.root)?;
     let stat = async {
         match location.key == location.folder_key() {
             true => Ok(None),
@@ -221,7 +225,7 @@ async fn look_at(request: &ReadRequest, location: &Location) -> Result<Typed> {
         }
     };
     let is_glob = glob::is_glob(&location.key);
-    let below = async { if is_glob { Some(is_folder(request, location).await) } else { None } };
+    let below = async { if is_glob { Some(is_folder(stores, location).await) } else { None } };
     Ok(match futures::join!(stat, below) {
         // Some tools mark a bucket's folder with an empty object of its name.
         (Ok(Some(Entry::Object(object))), _) if object.length == 0 && store.lists_ranges() => {
@@ -240,8 +244,8 @@ async fn look_at(request: &ReadRequest, location: &Location) -> Result<Typed> {
     })
 }
 
-async fn is_folder(request: &ReadRequest, location: &Location) -> Result<bool> {
-    let store = trawl_store::open(&location.root, &request.session.settings)?;
+async fn is_folder(stores: &Stores, location: &Location) -> Result<bool> {
+    let store = stores.get(&location.root)?;
     let name = location.key.trim_end_matches('/');
     if !store.lists_ranges() && !name.is_empty() {
         match store.stat(name, &Counters::default()).await? {

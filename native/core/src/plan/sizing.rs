@@ -15,7 +15,7 @@ pub const FILE_COST: u64 = 16 << 10;
 const PIECES_PER_PARTITION: u64 = 8;
 
 /// A query that opens no file gains nothing from more tasks, and each costs the driver memory.
-const MOST_LISTING_PARTITIONS: u64 = 1000;
+const MOST_LISTING_PARTITIONS: u64 = 2000;
 
 /// A limit gets another core for each this many rows.
 const ROWS_PER_CORE: u64 = 64;

@@ -16,6 +16,7 @@ use super::sieve::Sieve;
 use super::sizing::{Load, Sizing};
 use super::span::Span;
 use super::split::{Sample, Splitter};
+use super::stores::Stores;
 use super::work::{Kind, Work};
 use crate::{ReadOptions, ReadRequest, Result, Scan, Session};
 
@@ -31,6 +32,7 @@ pub(super) struct Survey {
     pub selector: Selector,
     pub sizing: Sizing,
     pub counters: Counters,
+    stores: Stores,
 }
 
 /// When a survey stops, and how it reports.
@@ -128,11 +130,18 @@ impl Survey {
     /// A survey that looks for files, but will not make partitions of them.
     pub fn searching(request: &ReadRequest, selector: Selector) -> Self {
         let (options, session) = (request.options.clone(), request.session.clone());
-        Self { options, session, selector, sizing: Sizing::whole(), counters: Counters::default() }
+        Self {
+            options,
+            session,
+            selector,
+            sizing: Sizing::whole(),
+            counters: Counters::default(),
+            stores: Stores::new(request),
+        }
     }
 
     pub fn store(&self, root: &Root) -> Result<Arc<dyn Store>> {
-        Ok(trawl_store::open(root, &self.session.settings)?)
+        self.stores.get(root)
     }
 
     pub fn cutter<'b>(&'b self, root: &'b Root, goal: Goal) -> Cutter<'b> {

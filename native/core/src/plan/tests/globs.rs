@@ -1,0 +1,142 @@
+use fastrand::Rng;
+use regex::Regex;
+
+use super::*;
+
+/// Parts of a glob, each with the regular expression that it means.
+const PARTS: [(&str, &str); 14] = [
+    ("a", "a"),
+    ("b", "b"),
+    ("中", "中"),
+    ("-", "-"),
+    (r"\*", r"\*"),
+    ("*", "[^/]*"),
+    ("*", "[^/]*"),
+    ("?", "[^/]"),
+    ("[a-b]", "[ab]"),
+    ("[!a中]", "[^a中/]"),
+    ("[*-]", r"[*\-]"),
+    ("{a,b-,{中,ab}}", "(a|b-|中|ab)"),
+    ("{a/b,?}", "(a/b|[^/])"),
+    ("a**b", "a.*b"),
+];
+
+fn random_glob(random: &mut Rng) -> (String, String) {
+    let (mut glob, mut regex) = (String::new(), String::new());
+    for depth in 0..random.usize(1..=3) {
+        if depth > 0 {
+            glob.push('/');
+            regex.push('/');
+        }
+        if random.usize(..5) == 0 {
+            glob.push_str("**/");
+            regex.push_str("([^/]*/)*");
+        }
+        for _ in 0..random.usize(1..=2) {
+            let (part, meaning) = random.choice(PARTS).unwrap();
+            if !(glob.ends_with('*') && part == "*") {
+                glob.push_str(part);
+                regex.push_str(meaning);
+            }
+        }
+    }
+    (glob, regex)
+}
+
+#[test]
+fn globs_take_what_their_regular_expressions_match() {
+    let mut matched = 0;
+    for seed in 0..500 {
+        let random = &mut Rng::with_seed(seed);
+        let keys = random_keys(random, 150, "aabb中-*0");
+        let place = Place::memory(seed % 3 > 0, random.usize(1..12)).with(&keys);
+        let (globs, regexes): (Vec<_>, Vec<_>) =
+            (0..random.usize(1..=2)).map(|_| random_glob(random)).unzip();
+        let is_typed =
+            |glob: &String| keys.iter().any(|k| format!("{k}/").starts_with(&format!("{glob}/")));
+        if globs.iter().any(|glob| crate::glob::is_glob(glob) && is_typed(glob)) {
+            continue;
+        }
+        let recursive = random.usize(..4) > 0;
+        let oracle = |regex: &str, below: &str| {
+            let regex = Regex::new(&format!("^({regex})(/{below})?$")).unwrap();
+            sorted(keys.iter().filter(|key| regex.is_match(key)))
+        };
+        let options = [("recursiveFileLookup", if recursive { "true" } else { "false" })];
+        let planned = place.query(&globs, &options, Vec::new(), None);
+        if regexes.iter().any(|regex| oracle(regex, ".*").is_empty()) {
+            assert!(matches!(planned, Err(Error::Missing(_))), "{seed}: {globs:?}");
+        } else {
+            let expected = oracle(&regexes.join("|"), if recursive { ".*" } else { "[^/]*" });
+            assert_eq!(planned.unwrap().keys(), expected, "{seed}: {globs:?}");
+            matched += 1;
+        }
+    }
+    assert!(matched > 100, "{matched}");
+}
+
+#[test]
+fn two_stars_cross_folders() {
+    let pages = ["dir/1.html", "dir/a/2.html", "dir/a/b/3.html", "dir/a/b/c/4.html"];
+    for place in Place::both() {
+        let place = place.with(&pages).with(&["dir/a/5.txt", "dir/.git/6.html", "dir2/7.html"]);
+        for glob in ["dir/**/*.html", "dir/**.html", "dir/**/**/?.html"] {
+            assert_eq!(place.keys(&[glob], &[]), pages, "{glob}");
+        }
+        assert_eq!(place.keys(&["dir/**"], &[("pathGlobFilter", "*.{htm,html}")]), pages);
+        assert_eq!(
+            place.keys(&["dir/*/"], &[("recursiveFileLookup", "false")]),
+            ["dir/a/2.html", "dir/a/5.txt"]
+        );
+    }
+}
+
+#[test]
+fn a_bad_glob_says_how_to_mend_it() {
+    let place = Place::disk().with(&["a"]);
+    let too_many = "{0,1}".repeat(40);
+    for (glob, mend) in [
+        ("x[1", r"write \["),
+        ("x{a,b", r"write \{"),
+        ("[z-a]", "write a-z"),
+        ("*\\", r"write \\"),
+        (&too_many, "manifest=true"),
+    ] {
+        let message = place.refusal(&[glob], &[]);
+        assert!(message.contains(glob) && message.contains(mend), "{message}");
+    }
+    assert!(place.refusal(&["a"], &[("pathGlobFilter", "s/*.txt")]).contains("holds no slash"));
+}
+
+#[test]
+fn many_stars_take_no_exponential_time() {
+    let place = Place::memory(true, 10).with(&["a".repeat(200), "a/".repeat(100) + "a"]);
+    assert!(place.refusal(&[&("*a".repeat(40) + "b")], &[]).contains("matches nothing"));
+    assert!(place.refusal(&[&("**/a/".repeat(30) + "b")], &[]).contains("matches nothing"));
+}
+
+#[test]
+fn a_glob_lists_only_what_can_match() {
+    let place = Place::memory(true, 100);
+    for site in 0..20 {
+        for (year, count) in [(2023, 1000), (2024, 5), (2025, 1000)] {
+            numbered(&format!("d/s{site:02}/{year}/"), count)
+                .iter()
+                .for_each(|key| place.put(key, "x"));
+        }
+    }
+    let place = place.with(&["d/index.html", "d/top.html"]);
+    // Listing everything takes 402 requests.
+    for (glob, recursive, files, most) in [
+        ("d/*/2024/*", "true", 100, 70),
+        ("d/*.html", "true", 2, 4),
+        ("d", "false", 2, 4),
+        ("d/s{03,17}/202[4]", "true", 10, 3),
+        ("d/s[01]7/2025/0000?.html", "true", 20, 4),
+    ] {
+        place.store().state().lists = 0;
+        assert_eq!(place.plan(&[glob], &[("recursiveFileLookup", recursive)]).keys().len(), files);
+        let lists = place.store().state().lists;
+        assert!(lists <= most, "{glob}: {lists}");
+    }
+}
