@@ -29,6 +29,11 @@ impl Token {
         }
     }
 
+    /// The least character that this takes, unless that says nothing.
+    fn least(&self) -> Option<char> {
+        self.ceiling('\0').filter(|c| *c != '\0')
+    }
+
     fn takes(&self, c: char) -> bool {
         self.ceiling(c) == Some(c)
     }
@@ -108,14 +113,14 @@ impl Wildcard {
         let head = self.0.iter().take_while(|token| **token != Token::Star);
         let pairs: Vec<_> = head.zip(from.char_indices()).collect();
         let Some(misfit) = pairs.iter().position(|(token, (_, c))| !token.takes(*c)) else {
-            let rest = self.0[pairs.len()..].iter().map_while(Token::char);
+            let rest = self.0[pairs.len()..].iter().map_while(Token::least);
             return Some(from.chars().chain(rest).collect());
         };
         // As on an odometer: raise the last character that can rise, and reset those after it.
         (0..=misfit).rev().find_map(|position| {
             let (token, (offset, c)) = pairs[position];
             let raised = token.ceiling(next_char(c)?)?;
-            let rest = self.0[position + 1..].iter().map_while(Token::char);
+            let rest = self.0[position + 1..].iter().map_while(Token::least);
             Some(from[..offset].chars().chain([raised]).chain(rest).collect())
         })
     }

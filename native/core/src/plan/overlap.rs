@@ -9,7 +9,7 @@ use super::sieve::Sieve;
 use super::span::split_name;
 use super::survey::{Goal, Survey};
 use super::wait;
-use crate::glob;
+use crate::glob::{self, Segment};
 use crate::{ReadRequest, Result};
 
 /// Whether `request` takes the file `target`, or a file below it. Manifests count as read, and so
@@ -27,16 +27,14 @@ async fn reads(request: &ReadRequest, target: &Location) -> Result<bool> {
     let mut names = Vec::new();
     for (root, pattern) in &patterns {
         let prefix = glob::prefix(pattern);
-        let start = root.at(split_name(&prefix).0);
-        if is_at_or_below(&canonical(&root.at(&prefix)), &target) {
+        let is_literal = pattern.iter().all(|segment| matches!(segment, Segment::Name(_)));
+        let start = root.at(if is_literal { &prefix } else { split_name(&prefix).0 });
+        let real_start = canonical(&start);
+        if is_at_or_below(&real_start, &target) {
             return Ok(true);
         }
-        for known_as in [root.at(prefix.clone()), start] {
-            let known = canonical(&known_as);
-            let rest =
-                target.key.strip_prefix(&known.folder_key()).filter(|_| known.root == target.root);
-            names.extend(rest.map(|rest| known_as.child(rest)));
-        }
+        let rest = target.key.strip_prefix(&real_start.folder_key());
+        names.extend(rest.filter(|_| real_start.root == target.root).map(|rest| start.child(rest)));
     }
     names.sort_unstable();
     names.dedup();

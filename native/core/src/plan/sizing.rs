@@ -20,6 +20,9 @@ const MOST_LISTING_PARTITIONS: u64 = 2000;
 /// A limit gets another core for each this many rows.
 const ROWS_PER_CORE: u64 = 64;
 
+/// Slices cost nothing once joined again, so a small read is cut finer, to come out more even.
+const FEWEST_SLICES: u64 = 512;
+
 const COMPRESSED: [&str; 7] = ["gz", "gzip", "tgz", "zst", "zstd", "bz2", "bzip2"];
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -109,7 +112,8 @@ impl Sizing {
 
     /// The most bytes in one slice of a file.
     pub fn slice(&self, total: Load) -> u64 {
-        self.grain(total).work.max(self.shortest_slice() / PIECES_PER_PARTITION).max(1)
+        let size = self.grain(total).work.min(total.work / FEWEST_SLICES);
+        size.max(self.shortest_slice() / PIECES_PER_PARTITION).max(1)
     }
 
     fn shortest_slice(&self) -> u64 {

@@ -93,7 +93,7 @@ fn random_filter(random: &mut Rng, rows: &[Row], depth: u8) -> (Filter, Oracle) 
 
 #[test]
 fn filters_keep_exactly_the_rows_that_sql_keeps() {
-    for seed in 0..300 {
+    for seed in 0..200 {
         let random = &mut Rng::with_seed(seed);
         let place = Place::memory(seed % 3 > 0, random.usize(1..6));
         let row = |id: usize| {

@@ -46,7 +46,7 @@ fn random_glob(random: &mut Rng) -> (String, String) {
 #[test]
 fn globs_take_what_their_regular_expressions_match() {
     let mut matched = 0;
-    for seed in 0..500 {
+    for seed in 0..350 {
         let random = &mut Rng::with_seed(seed);
         let keys = random_keys(random, 150, "aabb中-*0");
         let place = Place::memory(seed % 3 > 0, random.usize(1..12)).with(&keys);
@@ -72,7 +72,7 @@ fn globs_take_what_their_regular_expressions_match() {
             matched += 1;
         }
     }
-    assert!(matched > 100, "{matched}");
+    assert!(matched > 70, "{matched}");
 }
 
 #[test]

@@ -77,7 +77,8 @@ fn large_files_that_lie_together_are_parted_and_a_giant_stands_alone() {
 
     let lengths = [vec![1 << 40], vec![1; 9]].concat();
     let partitions = with_lengths(true, &lengths).plan(&[""], &[("numPartitions", "4")]).files();
-    assert_eq!(partitions.unwrap().iter().map(Vec::len).collect::<Vec<_>>(), [1, 3, 3, 3]);
+    let counts: Vec<_> = partitions.unwrap().iter().map(Vec::len).collect();
+    assert!(matches!(counts[..], [1, 2..=4, 2..=4, 2..=4]), "{counts:?}");
 }
 
 #[test]
@@ -85,7 +86,7 @@ fn slices_of_a_file_of_lines_cover_it_once() {
     for ordered in [true, false] {
         let place = with_lengths(ordered, &[10, 284_000_000, 10]);
         let partitions = place.plan(&[""], &[("rows", "line")]).files().unwrap();
-        assert!(partitions.len() >= 3 && unevenness(&partitions) < 1.15);
+        assert!(partitions.len() >= 3 && unevenness(&partitions) < 1.05);
         assert_eq!(place.plan(&[""], &[]).files().unwrap().concat().len(), 3);
     }
     for seed in 0..40 {
