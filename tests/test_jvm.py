@@ -55,16 +55,11 @@ def programs(tmp_path_factory):
 @pytest.fixture(scope="module")
 def probe():
     """The option that loads native/ffi/examples/probe.rs in place of the library."""
-    built = run(
-        "cargo",
-        "build",
-        "-p",
-        "trawl-ffi",
-        "--example=probe",
-        "--message-format=json",
-        timeout=3000,
-    )
-    return f"-Dspark.trawl.library.path={json.loads(built[-2])['filenames'][0]}"
+    examples = ROOT / os.environ.get("CARGO_TARGET_DIR", "target") / "debug" / "examples"
+    library = examples / ("libprobe.dylib" if sys.platform == "darwin" else "libprobe.so")
+    if not library.exists():
+        pytest.skip("the probe is built by `cargo test -p trawl-ffi`")
+    return f"-Dspark.trawl.library.path={library}"
 
 
 @pytest.fixture(scope="module")

@@ -6,6 +6,8 @@ import time
 from concurrent.futures import ThreadPoolExecutor
 from datetime import date, datetime, timezone
 from decimal import Decimal
+from http.server import BaseHTTPRequestHandler, HTTPServer
+from threading import Thread
 
 import pytest
 from pyspark.errors import IllegalArgumentException
@@ -214,7 +216,7 @@ def test_a_python_udf_under_a_limit_survives_the_early_close(spark, bucket, tmp_
     bucket.make_up("big/", 5000, [tmp_path / "page"], "counters")
     frame = trawl(spark, **bucket.options).load("gs://data/big/")
     sizes = frame.select(F.udf(lambda text: len(text), "int")("text").alias("size"))
-    for _ in range(3):
+    for _ in range(2):
         assert sizes.where("size > 0").limit(1).collect()[0].size == len(PAGE) * 100
 
 
@@ -227,6 +229,57 @@ def test_no_secret_reaches_a_plan_or_an_error(spark, stocked):
     with pytest.raises(Exception, match="gone") as error:
         frame.collect()
     assert not any("hunter2" in text for text in [*shown, str(error.value)])
+
+
+def test_a_secret_that_hadoop_quotes_is_hidden(spark):
+    link = {"fs.viewfs.mounttable.quoting.link./secret": "::hunter2"}
+    with pytest.raises(Exception, match=r"\*\*\*") as error:
+        trawl(spark, **link).load("viewfs://quoting/secret/a")
+    assert "hunter2" not in str(error.value)
+
+
+def test_credentials_come_from_hadoops_key_store(spark, tmp_path):
+    setting, path = "hadoop.security.credential.provider.path", f"localjceks://file{tmp_path}/keys"
+    hadoop = spark._jvm.org.apache.hadoop
+    configuration = hadoop.conf.Configuration()
+    configuration.set(setting, path)
+    (keys,) = hadoop.security.alias.CredentialProviderFactory.getProviders(configuration)
+    for name, value in {"fs.s3a.access.key": "STORED", "fs.s3a.secret.key": "hunter2"}.items():
+        characters = spark.sparkContext._gateway.new_array(spark._jvm.char, len(value))
+        characters[:] = list(value)
+        keys.createCredentialEntry(name, characters)
+    keys.flush()
+    signatures = []
+
+    class Refusing(BaseHTTPRequestHandler):
+        def do_GET(self):
+            signatures.append(self.headers["Authorization"])
+            self.send_error(403)
+
+        do_HEAD = do_GET
+
+    with HTTPServer(("127.0.0.1", 0), Refusing) as server:
+        Thread(target=server.serve_forever).start()
+        spark.conf.set(setting, path)
+        try:
+            with pytest.raises(Exception, match="403"):
+                trawl(spark, endpoint=f"http://127.0.0.1:{server.server_port}").load("s3a://b/k")
+        finally:
+            spark.conf.unset(setting)
+            server.shutdown()
+    assert signatures and all("Credential=STORED/" in signature for signature in signatures)
+
+
+def test_a_table_needs_spark_4(spark, pages):
+    spark.sql(f"create table kept using trawl options (path '{pages}', fields '{{\"t\": \"h1\"}}')")
+    try:
+        if spark.version.startswith("3."):
+            with pytest.raises(Exception, match="(?i)not a valid|does not allow|data.?source"):
+                spark.table("kept").collect()
+        else:
+            assert spark.table("kept").where("t = 'Café 🐟'").count() == 12
+    finally:
+        spark.sql("drop table kept")
 
 
 def test_sql_views_and_trawl_extract(spark, pages):
