@@ -69,11 +69,13 @@ def log_lines(count: int) -> list[bytes]:
     """Lines of a web server's log, of about 100 bytes, some of them not ASCII."""
     chance = random.Random(1)
     words = ["news", "product", "search", "2024", "café", "images", "index.html", "api", "v2"]
-    return [
-        f"10.0.{chance.randrange(256)}.{chance.randrange(256)} - - [01/Jun/2024:12:00:00 +0000] "
-        f'"GET /{"/".join(chance.choices(words, k=chance.randint(1, 8)))} HTTP/1.1" 200 {n}\n'.encode()
-        for n in range(count)
-    ]
+
+    def line(size: int) -> str:
+        client = f"10.0.{chance.randrange(256)}.{chance.randrange(256)}"
+        path = "/".join(chance.choices(words, k=chance.randint(1, 8)))
+        return f'{client} - - [01/Jun/2024:12:00:00 +0000] "GET /{path} HTTP/1.1" 200 {size}\n'
+
+    return [line(n).encode() for n in range(count)]
 
 
 def small_files(folder: Path, lines: list[bytes], count: int) -> Path:

@@ -42,7 +42,9 @@ def run(bench: Bench) -> None:
     for name, folder in folders.items():
 
         def job(archives: Path = folder) -> None:
-            rows = spark.read.format("trawl").options(rows="entry", fields=FIELDS).load(str(archives))
+            rows = (
+                spark.read.format("trawl").options(rows="entry", fields=FIELDS).load(str(archives))
+            )
             rows.write.format("trawl").mode("overwrite").save(str(ours))
 
         job(folder / "0.warc.gz")
@@ -83,7 +85,9 @@ def wget(pages: list[Path], archive: Path) -> None:
 
     with ThreadingHTTPServer(("127.0.0.1", 0), Pages) as server:
         threading.Thread(target=server.serve_forever, daemon=True).start()
-        addresses = "".join(f"http://127.0.0.1:{server.server_port}/{n}\n" for n in range(len(pages)))
+        addresses = "".join(
+            f"http://127.0.0.1:{server.server_port}/{n}\n" for n in range(len(pages))
+        )
         name = archive.name.removesuffix(".warc.gz")
         command = ["wget", "--no-config", "--no-proxy", "-q", "-i", "-", "-O", os.devnull]
         command += ["--warc-file", name]
@@ -93,7 +97,7 @@ def wget(pages: list[Path], archive: Path) -> None:
 
 def program(folder: Path, out: Path) -> None:
     command = [str(PROGRAM), "extract", str(folder), "--option", "rows=entry", "--fields", FIELDS]
-    subprocess.run([*command, "--quiet", "--overwrite", "-o", str(out)], check=True)
+    subprocess.run([*command, "--quiet", "-o", str(out)], check=True)
 
 
 def pool_peer(folder: Path, out: Path) -> None:

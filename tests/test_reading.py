@@ -28,7 +28,9 @@ def test_lines_are_those_of_sparks_text_source(spark, tmp_path):
 
     assert lines.columns == ["path", "offset", "value"]
     assert lines.rdd.getNumPartitions() >= 4
-    ours, sparks = (rows.select("value").collect() for rows in (lines, spark.read.text(str(tmp_path))))
+    ours, sparks = (
+        rows.select("value").collect() for rows in (lines, spark.read.text(str(tmp_path)))
+    )
     assert sorted(ours) == sorted(sparks)
 
 

@@ -3,9 +3,12 @@
 use std::iter::repeat_n;
 use std::sync::Arc;
 
-use arrow_array::builder::{BinaryBuilder, Int32Builder, Int64Builder, StringBuilder};
+use arrow_array::builder::{
+    BinaryBuilder, GenericByteBuilder, Int32Builder, Int64Builder, StringBuilder,
+};
+use arrow_array::types::ByteArrayType;
 use arrow_array::{
-    ArrayRef, Int64Array, RecordBatch, RecordBatchOptions, TimestampMicrosecondArray,
+    Array, ArrayRef, Int64Array, RecordBatch, RecordBatchOptions, TimestampMicrosecondArray,
 };
 use arrow_schema::SchemaRef;
 use jiff::tz::TimeZone;
@@ -88,6 +91,7 @@ impl Batch {
         })
     }
 
+    #[inline]
     pub fn push(&mut self, file: &Arc<File>, row: &Row) {
         match self.files.last_mut() {
             Some((last, rows)) if Arc::ptr_eq(last, file) => *rows += 1,
@@ -103,6 +107,7 @@ impl Batch {
         }
     }
 
+    #[inline]
     pub fn is_full(&self) -> bool {
         let bytes = self.bytes + self.extractor.as_ref().map_or(0, Extractor::bytes);
         self.rows >= self.most_rows || bytes >= MOST_BYTES
@@ -121,8 +126,8 @@ impl Batch {
         let each_row = || self.files.iter().flat_map(|(file, rows)| repeat_n(&**file, *rows));
         let finish = |builder: &mut Builder| -> Option<ArrayRef> {
             Some(match builder {
-                Builder::Text(builder, _) => Arc::new(builder.finish()),
-                Builder::Content(builder) => Arc::new(builder.finish()),
+                Builder::Text(builder, _) => finish_bytes(builder),
+                Builder::Content(builder) => finish_bytes(builder),
                 Builder::Offset(builder) => Arc::new(builder.finish()),
                 Builder::Status(builder) => Arc::new(builder.finish()),
                 Builder::Field => fields.next()?,
@@ -155,6 +160,14 @@ impl Batch {
         (self.rows, self.bytes, self.most_rows) = (0, 0, MOST_ROWS.min(8 * self.most_rows));
         batch.map(Some).map_err(|error| Error::Internal(error.to_string()))
     }
+}
+
+/// Takes the values, and makes room for as many again, since growing would copy them.
+fn finish_bytes<T: ByteArrayType>(builder: &mut GenericByteBuilder<T>) -> ArrayRef {
+    let values = builder.finish();
+    let room = values.values().len().min(MOST_BYTES);
+    *builder = GenericByteBuilder::with_capacity(values.len(), room + room / 4);
+    Arc::new(values)
 }
 
 /// Evaluates the selected fields or, when `error` is selected, all of them.

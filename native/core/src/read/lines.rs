@@ -26,6 +26,9 @@ pub struct Lines {
     /// LF in that encoding. In none of them is a line end part of another character.
     line_feed: &'static [u8],
     buffer: Vec<u8>,
+    /// A copy of the start of the buffer, if that is valid UTF-8. Checking many lines at once and
+    /// copying them costs less than checking each.
+    checked: String,
     /// The offset of the buffer in the inflated file.
     base: u64,
     /// The first byte of the buffer that has not been used.
@@ -43,6 +46,7 @@ pub struct Line<'a> {
     pub offset: u64,
     /// `None` if it is too long.
     bytes: Option<&'a [u8]>,
+    checked: Option<&'a str>,
     encoding: &'static Encoding,
 }
 
@@ -98,6 +102,7 @@ impl Lines {
             encoding,
             line_feed: line_feed(encoding),
             buffer: Vec::new(),
+            checked: String::new(),
             base,
             cursor: 0,
             end: u64::MAX,
@@ -107,6 +112,7 @@ impl Lines {
         })
     }
 
+    #[inline]
     pub fn next_line(&mut self) -> io::Result<Option<Line<'_>>> {
         if self.skipping && !self.skip_rest()? {
             return Ok(None);
@@ -136,10 +142,11 @@ impl Lines {
                 break 0;
             }
         };
-        let bytes = &self.buffer[self.cursor..][..length];
-        self.cursor += length + ending;
-        let bytes = (length <= self.longest).then_some(bytes);
-        Ok((length + ending > 0).then_some(Line { offset, bytes, encoding }))
+        let line = self.cursor..self.cursor + length;
+        self.cursor = line.end + ending;
+        let bytes = (length <= self.longest).then_some(&self.buffer[line.clone()]);
+        let checked = self.checked.get(line);
+        Ok((length + ending > 0).then_some(Line { offset, bytes, checked, encoding }))
     }
 
     /// Passes the rest of a line without holding it. Says whether a line of ours may follow.
@@ -158,6 +165,7 @@ impl Lines {
 
     /// Looks for a line end, from `skip` bytes after the cursor. Gives the bytes of the whole
     /// characters passed, and the bytes of the line end, which are 0 if there is none.
+    #[inline]
     fn scan(&mut self, skip: usize) -> (usize, usize) {
         let bytes = &self.buffer[self.cursor + skip..];
         let width = self.line_feed.len();
@@ -181,6 +189,11 @@ impl Lines {
         let count = bytes.len().min(REFILL);
         self.buffer.extend_from_slice(&bytes[..count]);
         self.input.consume(count);
+        self.checked.clear();
+        if self.encoding == UTF_8 && self.buffer.len() <= 2 * REFILL {
+            let whole_lines = memchr::memrchr2(b'\n', b'\r', &self.buffer).unwrap_or(0);
+            self.checked += simdutf8::basic::from_utf8(&self.buffer[..whole_lines]).unwrap_or("");
+        }
         Ok(count > 0)
     }
 
@@ -195,8 +208,16 @@ impl Lines {
 
 impl<'a> Line<'a> {
     /// The line without its end, or why it is bad.
+    #[inline]
     pub fn text(&self) -> Result<Cow<'a, str>, String> {
-        let Self { offset, bytes, encoding } = *self;
+        match self.bytes.and(self.checked) {
+            Some(text) => Ok(Cow::Borrowed(text)),
+            None => self.decode(),
+        }
+    }
+
+    fn decode(&self) -> Result<Cow<'a, str>, String> {
+        let Self { offset, bytes, encoding, .. } = *self;
         let Some(bytes) = bytes else {
             let limit = show_size(LONGEST as u64);
             return Err(format!("the line at byte {offset} is longer than the limit of {limit}"));

@@ -137,6 +137,7 @@ impl RowMaker {
         self.add(file, &Row { error: Some(&cause), ..Row::default() })
     }
 
+    #[inline]
     fn add(&mut self, file: &Arc<File>, row: &Row) -> Result<()> {
         if let Some(cause) = row.error {
             self.task.check()?;
