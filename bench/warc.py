@@ -35,8 +35,8 @@ def run(bench: Bench) -> None:
         peer[name] = bench.time(f"{label} by {name}, FastWARC", partial(pool_peer, folder, theirs))
         seconds = bench.time(f"{label} by {name}, trawl extract", partial(program, folder, ours))
         bench.at_least(f"by {name}, the program against FastWARC", peer[name] / seconds, 2)
-        if links([ours]) != links(list(theirs.iterdir())):
-            raise AssertionError(f"Trawl and FastWARC found different links in {name}'s archives")
+        if titles([ours]) != titles(list(theirs.iterdir())):
+            raise AssertionError(f"Trawl and FastWARC found different titles in {name}'s archives")
 
     spark = testkit.spark.start()
     for name, folder in folders.items():
@@ -120,10 +120,11 @@ def write_part(archive: Path, part: Path) -> None:
             out.write(json.dumps(row, ensure_ascii=False) + "\n")
 
 
-def links(parts: list[Path]) -> list[tuple[str, int]]:
-    """Each response's address, and how many links were found in it."""
-    found: list[tuple[str, int]] = []
+def titles(parts: list[Path]) -> list[tuple[str, list[str]]]:
+    """Each response's address, and the words of its title."""
+    found: list[tuple[str, list[str]]] = []
     for part in parts:
         with gzip.open(part) as lines:
-            found += ((row["entry"], len(row["links"])) for row in map(json.loads, lines))
+            rows = map(json.loads, lines)
+            found += ((row["entry"], (row.get("title") or "").split()) for row in rows)
     return sorted(found)
