@@ -27,18 +27,20 @@ pub fn decode<'a>(page: &'a [u8], hints: &Hints) -> (Cow<'a, str>, &'static Enco
         Some((encoding, length)) => (Some(encoding), &page[length..]),
         None => (hints.charset, page),
     };
-    if stated.is_none_or(|encoding| encoding == UTF_8)
-        && let Ok(text) = simdutf8::basic::from_utf8(page)
-        && (stated.is_some() || Encoding::ascii_valid_up_to(page) < page.len())
-    {
-        return (Cow::Borrowed(text), UTF_8);
-    }
+    let may_be_utf8 = stated.is_none_or(|encoding| encoding == UTF_8);
+    let valid = may_be_utf8.then(|| simdutf8::basic::from_utf8(page).ok()).flatten();
+    let is_utf8 = || valid.is_some() && Encoding::ascii_valid_up_to(page) < page.len();
     let encoding = stated
+        .or_else(|| is_utf8().then_some(UTF_8))
         .or_else(|| parameter(hints.response_type?, "charset"))
         .or_else(|| declared(page))
         .or_else(|| parameter(hints.stored_type?, "charset"))
         .unwrap_or_else(|| guessed(page));
-    (encoding.decode_without_bom_handling(page).0, encoding)
+    match valid {
+        // Here the charset is UTF-8, or the page is all ASCII.
+        Some(text) if encoding.is_ascii_compatible() => (Cow::Borrowed(text), encoding),
+        _ => (encoding.decode_without_bom_handling(page).0, encoding),
+    }
 }
 
 fn guessed(page: &[u8]) -> &'static Encoding {

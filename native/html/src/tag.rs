@@ -56,22 +56,47 @@ impl Tag {
     }
 
     pub(crate) fn from_bytes(name: &[u8]) -> Tag {
-        match name.len() {
-            0 => Tag::Other,
-            1..=8 => Tag::from_word(word(name), name.len()),
-            _ => [Tag::Blockquote, Tag::Figcaption, Tag::Foreignobject, Tag::Plaintext]
+        let is_named = |tag: &Tag| name.eq_ignore_ascii_case(tag.name().as_bytes());
+        let tag = if name.len() <= 8 {
+            let lower_case = word(name).to_le_bytes().map(|byte| byte.to_ascii_lowercase());
+            Some(Tag::from_word(u64::from_le_bytes(lower_case))).filter(is_named)
+        } else {
+            [Tag::Blockquote, Tag::Figcaption, Tag::Foreignobject, Tag::Plaintext]
                 .into_iter()
-                .find(|tag| name.eq_ignore_ascii_case(tag.name().as_bytes()))
-                .unwrap_or(Tag::Other),
-        }
+                .find(is_named)
+        };
+        tag.unwrap_or(Tag::Other)
     }
 
-    /// The tag named by the first `length` bytes, from 1 to 8, of a little-endian word.
+    /// The tag whose name, padded with zeros, is this little-endian word.
     #[inline(always)]
-    pub(crate) fn from_word(word: u64, length: usize) -> Tag {
-        let key = key(word, length);
-        let tag = SLOTS[slot(key)];
-        if KEYS[tag as usize] == key { tag } else { Tag::Other }
+    pub(crate) fn from_word(word: u64) -> Tag {
+        let tag = SLOTS[slot(word)];
+        if WORDS[tag as usize] != word {
+            // As a branch, this lets the caller go on before the comparison is done.
+            std::hint::cold_path();
+            return Tag::Other;
+        }
+        tag
+    }
+
+    /// The name and a `>` as a little-endian word, and the length of the name. If they do not fit,
+    /// a word that is longer than that length allows.
+    #[inline(always)]
+    pub(crate) fn closing_word(self) -> (u64, usize) {
+        static CLOSERS: [(u64, usize); 256] = {
+            let mut words = [(u64::MAX, 0); 256];
+            let mut i = 0;
+            while i < Tag::ALL.len() {
+                let name = Tag::ALL[i].name().as_bytes();
+                if matches!(name.len(), 1..=7) {
+                    words[i] = (word(name) | (b'>' as u64) << (8 * name.len()), name.len());
+                }
+                i += 1;
+            }
+            words
+        };
+        CLOSERS[self as usize]
     }
 
     /// Whether a browser sets the element apart from the text around it: blocks, list items, the
@@ -117,41 +142,33 @@ const fn word(name: &[u8]) -> u64 {
     u64::from_le_bytes(bytes)
 }
 
-/// Drops the bytes after the name and puts its letters in lower case. Other bytes that this
-/// changes occur in no listed name.
-#[inline(always)]
-const fn key(word: u64, length: usize) -> u64 {
-    let name = word << (64 - 8 * length);
-    name | (name & 0x4040_4040_4040_4040) >> 1
-}
-
 /// A perfect hash of the listed names. If a new name collides, the build fails: try other odd
 /// multipliers until it passes.
 #[inline(always)]
-const fn slot(key: u64) -> usize {
-    ((key ^ key >> 32).wrapping_mul(0x7a9f_73ab_7fda_0953) >> 54) as usize
+const fn slot(word: u64) -> usize {
+    (word.wrapping_mul(0xdb5e_8c9c_3bc2_c64b) >> 54) as usize
 }
 
-static KEYS: [u64; 256] = {
-    let mut keys = [0; 256];
+static WORDS: [u64; 256] = {
+    let mut words = [0; 256];
     let mut i = 0;
     while i < Tag::ALL.len() {
         let name = Tag::ALL[i].name().as_bytes();
         if matches!(name.len(), 1..=8) {
-            keys[i] = key(word(name), name.len());
+            words[i] = word(name);
         }
         i += 1;
     }
-    keys
+    words
 };
 
 static SLOTS: [Tag; 1024] = {
     let mut slots = [Tag::Other; 1024];
     let mut i = 0;
     while i < Tag::ALL.len() {
-        if KEYS[i] != 0 {
-            assert!(matches!(slots[slot(KEYS[i])], Tag::Other), "two names share a slot");
-            slots[slot(KEYS[i])] = Tag::ALL[i];
+        if WORDS[i] != 0 {
+            assert!(matches!(slots[slot(WORDS[i])], Tag::Other), "two names share a slot");
+            slots[slot(WORDS[i])] = Tag::ALL[i];
         }
         i += 1;
     }

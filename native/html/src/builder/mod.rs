@@ -10,10 +10,12 @@ mod recovery;
 mod sink;
 mod standard;
 
+use std::hint::select_unpredictable;
+
 use context::{Context, Rule};
 use standard::Standard;
 
-use crate::lexer::escapes::{Escapes, decode};
+use crate::lexer::escapes::Escapes;
 use crate::lexer::{self, Content, Handler, Span};
 use crate::parser::{MAX_DEPTH, ParseError};
 use crate::tag::Tag;
@@ -93,11 +95,16 @@ impl Handler for Builder<'_> {
     }
 
     #[inline(always)]
+    fn expected_end(&self) -> Tag {
+        self.current.tag
+    }
+
+    #[inline(always)]
     fn text(&mut self, span: Span) {
         if self.current.context.admits_text() || self.is_space_between_tags(span) {
             self.add_text(span, Origin::Escaped);
         } else {
-            self.ask_about_text(&decode(&self.page[span.range()], Escapes::Text));
+            self.ask_about_text(span, Escapes::Text);
         }
     }
 
@@ -111,9 +118,7 @@ impl Handler for Builder<'_> {
     #[inline]
     fn raw_text(&mut self, span: Span, content: Content) {
         match content {
-            Content::Plaintext => {
-                self.ask_about_text(&decode(&self.page[span.range()], Escapes::None))
-            }
+            Content::Plaintext => self.ask_about_text(span, Escapes::None),
             Content::EscapedText | Content::Textarea => self.add_text(span, Origin::Escaped),
             _ => self.add_text(span, Origin::Raw),
         }
@@ -135,12 +140,13 @@ impl Handler for Builder<'_> {
     }
 
     fn cdata(&mut self, span: Span) {
-        for (index, text) in self.page[span.range()].split('\0').enumerate() {
-            if index > 0 {
-                self.ask_about_null();
-            }
-            self.ask_about_text(&decode(text, Escapes::None));
+        let mut start = span.start as usize;
+        for null in memchr::memchr_iter(0, self.page[span.range()].as_bytes()) {
+            self.ask_about_text(Span::new(start, span.start as usize + null), Escapes::None);
+            self.ask_about_null();
+            start = span.start as usize + null + 1;
         }
+        self.ask_about_text(Span::new(start, span.end as usize), Escapes::None);
     }
 
     fn in_foreign_element(&self) -> bool {
@@ -185,17 +191,18 @@ impl<'a> Builder<'a> {
 
     #[inline(always)]
     fn add_html_element(&mut self, tag: Tag, span: Span, rule: &Rule) -> Content {
-        let namespace = Namespace::Html;
-        let node = self.add(Node::element(tag, namespace, span));
-        if !rule.is_void {
-            self.open(Open { node, context: self.current.context.enter(rule), tag, namespace });
-        }
-        rule.content
-    }
+        // Field by field, as they were stored: a wider load would wait for those stores to finish.
+        let Open { node: parent, context, tag: outer_tag, namespace } = self.current;
+        let depth = self.depth();
+        let node = self.add(Node::element(tag, Namespace::Html, span));
+        self.outer.push(Open { node: parent, context, tag: outer_tag, namespace });
 
-    #[inline(always)]
-    fn open(&mut self, element: Open) {
-        self.outer.push(std::mem::replace(&mut self.current, element));
+        // Whether an element is void cannot be predicted, so it is opened or not without a branch.
+        self.outer.truncate(depth + usize::from(!rule.is_void));
+        self.current.node = select_unpredictable(rule.is_void, parent, node);
+        self.current.context = select_unpredictable(rule.is_void, context, context.enter(rule));
+        self.current.tag = select_unpredictable(rule.is_void, outer_tag, tag);
+        rule.content
     }
 
     /// Closes the current element, of which html5ever has not been told.
@@ -213,13 +220,14 @@ impl<'a> Builder<'a> {
     }
 
     /// Whether the text is white space that stays where it is, in the head or in a table. In a
-    /// table that depends on the whole run of characters, which a NUL or `</>` does not end.
+    /// table that depends on the whole run of characters, so a tag or comment must follow.
     fn is_space_between_tags(&self, span: Span) -> bool {
         let (text, after) =
             self.page.as_bytes()[span.start as usize..].split_at(span.range().len());
         self.current.context.is_known()
             && text.iter().all(u8::is_ascii_whitespace)
-            && !matches!(after, [0, ..] | [b'<', b'/', b'>', ..] | [b'<', b'!', b'd' | b'D', ..])
+            && matches!(after, [b'<', b'/', name, ..] | [b'<', name, ..] if name.is_ascii_alphabetic())
+                | after.starts_with(b"<!--")
     }
 
     #[inline(never)]
@@ -235,12 +243,9 @@ impl<'a> Builder<'a> {
                 let namespace = Namespace::Svg;
                 let node = self.add(Node::element(tag, namespace, span));
                 if !lexer::is_self_closing(self.page.as_bytes(), span) {
-                    self.open(Open {
-                        node,
-                        context: context.enter_any(tag, namespace),
-                        tag,
-                        namespace,
-                    });
+                    let element =
+                        Open { node, context: context.enter_any(tag, namespace), tag, namespace };
+                    self.outer.push(std::mem::replace(&mut self.current, element));
                 }
                 return Content::Markup;
             }
@@ -303,6 +308,12 @@ impl<'a> Builder<'a> {
         }
         if self.depth() > self.told && self.is_named(self.current, tag, span) {
             self.close();
+        } else if tag == Tag::P
+            && self.current.context.admits(Rule::of(tag))
+            && self.depth() < MAX_DEPTH
+        {
+            // With no paragraph to close, the end tag makes an empty one.
+            self.add(Node::element(tag, Namespace::Html, Span::default()));
         } else if let Some(count) = self.certainly_closed_by(tag) {
             (0..count).for_each(|_| self.close());
         } else {
@@ -327,6 +338,10 @@ impl<'a> Builder<'a> {
         }
         if tag.is_void() {
             return (tag != Br).then_some(0);
+        }
+        let acts_unopened = matches!(tag, P | Form | Body | H1 | H2 | H3 | H4 | H5 | H6);
+        if !acts_unopened && self.open_elements().all(|open| open.tag != tag) {
+            return Some(0);
         }
         let passes = |open: Tag| match tag {
             Table => matches!(open, Tbody | Thead | Tfoot | Tr | Td | Th | P),

@@ -4,6 +4,7 @@ use html5ever::tokenizer::{TagKind, Token};
 
 use super::context::Context;
 use super::{Builder, Halt, Open};
+use crate::lexer::escapes::{Escapes, decode};
 use crate::lexer::{Content, Span, parse_doctype};
 use crate::parser::MAX_DEPTH;
 use crate::tag::Tag;
@@ -41,8 +42,9 @@ impl Builder<'_> {
     }
 
     #[inline(never)]
-    pub(super) fn ask_about_text(&mut self, text: &str) {
+    pub(super) fn ask_about_text(&mut self, span: Span, escapes: Escapes) {
         self.limit_reopening();
+        let text = &*decode(self.page, span.range(), escapes);
         self.ask(Token::CharacterTokens(text.into()), Span::default());
     }
 

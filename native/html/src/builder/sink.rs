@@ -160,8 +160,8 @@ impl State<'_> {
             let spans = std::iter::once(element.span).chain(repeats.iter().map(|&(_, span)| span));
             for span in spans.filter(|span| !span.is_empty()) {
                 for attribute in Attributes::of_tag(self.page, span.start) {
-                    let value = attribute.raw_value.replace('"', "&quot;");
-                    copied.extend([" ", attribute.raw_name, "=\"", &value, "\""]);
+                    let value = self.page[attribute.value.range()].replace('"', "&quot;");
+                    copied.extend([" ", attribute.raw_name(), "=\"", &value, "\""]);
                 }
             }
             (element.span, element.origin) = (Span::new(start, copied.len()), Origin::Copied);

@@ -108,7 +108,9 @@ impl<'a> Standard<'a> {
             // One link ends another, so two are never compared.
             return Some(span);
         }
-        let mut set: AttributeSet = Attributes::of_tag(self.page, span.start).distinct().collect();
+        let attributes = Attributes::of_tag(self.page, span.start).distinct();
+        let mut set: AttributeSet =
+            attributes.map(|(name, attribute)| (name, attribute.value())).collect();
         if set.is_empty() {
             return None;
         }

@@ -2,35 +2,49 @@
 
 use std::borrow::Cow;
 use std::collections::HashSet;
-use std::ops::Range;
 
 use super::escapes::{self, Escapes};
-use super::{byte_set, name_end};
+use super::{Span, byte_set, name_end};
 use crate::simd::{Baseline, Chunk};
 
 /// One attribute, decoded only when asked.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy)]
 pub struct Attribute<'a> {
-    pub(crate) raw_name: &'a str,
-    pub(crate) raw_value: &'a str,
+    pub(crate) source: &'a str,
+    name: Span,
+    pub(crate) value: Span,
 }
 
 impl<'a> Attribute<'a> {
     /// Whether the attribute has this name, in any letter case.
-    #[inline]
+    #[inline(always)]
     pub fn is(&self, name: &str) -> bool {
-        self.raw_name.eq_ignore_ascii_case(name)
+        self.name.range().len() == name.len()
+            && self.source.as_bytes()[self.name.range()].eq_ignore_ascii_case(name.as_bytes())
     }
 
     /// The name in lower case.
+    #[inline]
     pub fn name(&self) -> Cow<'a, str> {
-        escapes::decode_name(self.raw_name)
+        let changes = |chunk: Baseline| chunk.at_most(b'Z') & !chunk.at_most(b'@') | chunk.equal(0);
+        if Baseline::find_in(self.source.as_bytes(), self.name.range(), changes)
+            == self.name.end as usize
+        {
+            Cow::Borrowed(self.raw_name())
+        } else {
+            escapes::decode_name(self.raw_name())
+        }
     }
 
     /// The value with its character references replaced.
     #[inline]
     pub fn value(&self) -> Cow<'a, str> {
-        escapes::decode(self.raw_value, Escapes::Attribute)
+        escapes::decode(self.source, self.value.range(), Escapes::Attribute)
+    }
+
+    #[inline]
+    pub(crate) fn raw_name(&self) -> &'a str {
+        &self.source[self.name.range()]
     }
 }
 
@@ -59,34 +73,36 @@ impl<'a> Attributes<'a> {
         self.find(|attribute| attribute.is(name)).map(|attribute| attribute.value())
     }
 
-    /// Names and values, without the repeats that a browser drops.
-    pub(crate) fn distinct(self) -> impl Iterator<Item = (Cow<'a, str>, Cow<'a, str>)> {
-        // Most tags have a few attributes, and comparing those is cheaper than hashing them.
-        let mut few: [Cow<'a, str>; 8] = Default::default();
-        let (mut count, mut many) = (0, HashSet::new());
-        self.filter_map(move |attribute| {
-            let name = attribute.name();
-            if few[..count].contains(&name) {
-                return None;
-            }
-            if count < few.len() {
-                few[count] = name.clone();
-                count += 1;
-            } else if !many.insert(name.clone()) {
-                return None;
-            }
-            Some((name, attribute.value()))
-        })
+    /// Without the repeats that a browser drops.
+    #[inline]
+    pub(crate) fn distinct(self) -> impl Iterator<Item = (Cow<'a, str>, Attribute<'a>)> {
+        // Names are collected only once two of them set the same bit, which few tags have.
+        let (all, mut bits, mut names) = (self.clone(), 0u128, None::<HashSet<_>>);
+        self.map(|attribute| (attribute.name(), attribute)).enumerate().filter_map(
+            move |(index, (name, attribute))| {
+                let bytes = name.as_bytes();
+                let ends = 5 * usize::from(bytes[0]) + 11 * usize::from(bytes[bytes.len() - 1]);
+                let bit = 1 << ((ends + 23 * bytes.len()) % 128);
+                if bits & bit != 0 && names.is_none() {
+                    names = Some(all.clone().take(index).map(|earlier| earlier.name()).collect());
+                }
+                bits |= bit;
+                names
+                    .as_mut()
+                    .is_none_or(|names| names.insert(name.clone()))
+                    .then_some((name, attribute))
+            },
+        )
     }
 }
 
 impl<'a> Iterator for Attributes<'a> {
     type Item = Attribute<'a>;
 
-    #[inline]
+    #[inline(always)]
     fn next(&mut self) -> Option<Attribute<'a>> {
         let (name, value) = read(self.source.as_bytes(), &mut self.at)?;
-        Some(Attribute { raw_name: &self.source[name], raw_value: &self.source[value] })
+        Some(Attribute { source: self.source, name, value })
     }
 }
 
@@ -114,7 +130,27 @@ const AFTER_UNQUOTED: [bool; 256] = byte_set(b"\t\n\x0c\r >");
 
 /// Reads the name and value after `cursor` and moves it past them, or else to the tag's end.
 #[inline(always)]
-fn read(page: &[u8], cursor: &mut usize) -> Option<(Range<usize>, Range<usize>)> {
+fn read(page: &[u8], cursor: &mut usize) -> Option<(Span, Span)> {
+    let start = *cursor + 1;
+    match page.get(*cursor)? {
+        b' ' => {}
+        b'>' => return None,
+        _ => return read_any(page, cursor),
+    }
+    // Nearly all are written ` name="value"`.
+    let chunk = Baseline::at(page, start);
+    let stops = chunk.or_one_of(chunk.lanes_at_most(b' '), b"/>=");
+    let equals = start + stops.trailing_zeros() as usize;
+    if equals == start || page.get(equals..equals + 2) != Some(b"=\"") {
+        return read_any(page, cursor);
+    }
+    let end = Baseline::find(page, equals + 2, |chunk| chunk.equal(b'"'));
+    *cursor = page.len().min(end + 1);
+    Some((Span::new(start, equals), Span::new(equals + 2, end)))
+}
+
+#[inline(never)]
+fn read_any(page: &[u8], cursor: &mut usize) -> Option<(Span, Span)> {
     let skip = |mut at: usize, set: &[bool; 256], member: bool| {
         while page.get(at).is_some_and(|&byte| set[byte as usize] == member) {
             at += 1;
@@ -126,18 +162,18 @@ fn read(page: &[u8], cursor: &mut usize) -> Option<(Range<usize>, Range<usize>)>
     if *page.get(start)? == b'>' {
         return None;
     }
-    let name = start..skip(start + 1, &AFTER_NAME, false);
-    let equals = skip(name.end, &SPACE, true);
+    let name = Span::new(start, skip(start + 1, &AFTER_NAME, false));
+    let equals = skip(name.end as usize, &SPACE, true);
     if page.get(equals) != Some(&b'=') {
         *cursor = equals;
-        return Some((name, equals..equals));
+        return Some((name, Span::new(equals, equals)));
     }
     let value = skip(equals + 1, &SPACE, true);
     if let Some(&quote @ (b'"' | b'\'')) = page.get(value) {
         let end = Baseline::find(page, value + 1, |chunk| chunk.equal(quote));
         *cursor = page.len().min(end + 1);
-        return Some((name, value + 1..end));
+        return Some((name, Span::new(value + 1, end)));
     }
     *cursor = skip(value, &AFTER_UNQUOTED, false);
-    Some((name, value..*cursor))
+    Some((name, Span::new(value, *cursor)))
 }

@@ -1,8 +1,11 @@
 //! Turns source text into the characters that it stands for.
 
 use std::borrow::Cow;
+use std::ops::Range;
 
 use html5ever::data::{C1_REPLACEMENTS, NAMED_ENTITIES};
+
+use crate::simd::{Baseline, Chunk};
 
 /// Which character references a piece of source may hold. In all of it, CR and CRLF stand for LF,
 /// and NUL for U+FFFD.
@@ -14,25 +17,29 @@ pub enum Escapes {
     Attribute,
 }
 
+/// The characters that `range` of `source` stands for.
 #[inline]
-pub fn decode(source: &str, escapes: Escapes) -> Cow<'_, str> {
-    if next_escape(source, escapes).is_none() {
-        return Cow::Borrowed(source);
+pub fn decode(source: &str, range: Range<usize>, escapes: Escapes) -> Cow<'_, str> {
+    if next_escape(source, range.clone(), escapes) == range.end {
+        return Cow::Borrowed(&source[range]);
     }
-    let mut text = String::with_capacity(source.len());
-    decode_into(source, escapes, &mut text);
+    let mut text = String::with_capacity(range.len());
+    decode_into(source, range, escapes, &mut text);
     Cow::Owned(text)
 }
 
-pub fn decode_into(mut source: &str, escapes: Escapes, out: &mut String) {
-    while let Some(at) = next_escape(source, escapes) {
-        out.push_str(&source[..at]);
-        let escape = Escape::read(&source.as_bytes()[at..], escapes);
+pub fn decode_into(source: &str, mut range: Range<usize>, escapes: Escapes, out: &mut String) {
+    loop {
+        let at = next_escape(source, range.clone(), escapes);
+        out.push_str(&source[range.start..at]);
+        if at == range.end {
+            return;
+        }
+        let escape = Escape::read(&source.as_bytes()[at..range.end], escapes);
         out.push(escape.first);
         out.extend(escape.second);
-        source = &source[at + escape.length..];
+        range.start = at + escape.length;
     }
-    out.push_str(source);
 }
 
 /// The name of a tag or attribute.
@@ -52,12 +59,11 @@ pub fn leading_line_break(source: &[u8]) -> usize {
     }
 }
 
-#[inline]
-fn next_escape(source: &str, escapes: Escapes) -> Option<usize> {
-    match escapes {
-        Escapes::None => memchr::memchr2(b'\r', 0, source.as_bytes()),
-        _ => memchr::memchr3(b'&', b'\r', 0, source.as_bytes()),
-    }
+#[inline(always)]
+fn next_escape(source: &str, range: Range<usize>, escapes: Escapes) -> usize {
+    let opener = if escapes == Escapes::None { 0 } else { b'&' };
+    let mask = |chunk: Baseline| chunk.one_of(&[opener, b'\r', 0]);
+    Baseline::find_in(source.as_bytes(), range, mask)
 }
 
 /// The one or two characters that some bytes of source stand for.
@@ -68,7 +74,7 @@ pub struct Escape {
 }
 
 impl Escape {
-    fn of(first: char, length: usize) -> Escape {
+    pub fn of(first: char, length: usize) -> Escape {
         Escape { first, second: None, length }
     }
 

@@ -13,7 +13,7 @@ use std::ops::Range;
 pub use attributes::{Attribute, Attributes};
 pub use doctype::parse_doctype;
 
-use crate::simd::{self, Chunk, Job, WIDTH};
+use crate::simd::{self, Baseline, Chunk, Job, WIDTH};
 use crate::tag::Tag;
 
 /// A range of bytes in the page.
@@ -77,6 +77,10 @@ impl Content {
 pub trait Handler {
     fn start_tag(&mut self, tag: Tag, span: Span) -> Content;
     fn end_tag(&mut self, _tag: Tag, _span: Span) {}
+    /// The end tag that is likely to come next, which is then found sooner.
+    fn expected_end(&self) -> Tag {
+        Tag::None
+    }
     /// Text among markup. It is not empty and holds no NUL.
     fn text(&mut self, _span: Span) {}
     fn null(&mut self) {}
@@ -125,70 +129,74 @@ struct Lexer<'a, H> {
 }
 
 impl<H: Handler> Job for Lexer<'_, H> {
+    type Output = ();
+
     #[inline(always)]
     fn run<C: Chunk>(self) {
         let Lexer { page, handler, mut at } = self;
-        // Where the text that the handler has not yet seen begins.
-        let mut text = at;
         loop {
             if page.get(at) != Some(&b'<') {
-                at = C::find(page, at, |chunk| chunk.equal(b'<') | chunk.equal(0));
+                at = read_text::<C>(page, at, at, handler);
             }
-            let opening = Opening::at(page, at);
-            if opening == Opening::Text {
-                at += 1;
-                continue;
-            }
-            if text < at {
-                handler.text(Span::new(text, at));
-            }
-            at = match opening {
-                Opening::StartTag => {
+            at = match page.get(at..).unwrap_or_default() {
+                [b'<', b'/', rest @ ..]
+                    if let Some(length) = spells(rest, handler.expected_end()) =>
+                {
+                    handler.end_tag(handler.expected_end(), Span::new(at + 2, at + 2 + length));
+                    at + length + 3
+                }
+                [b'<', first, ..] if first.is_ascii_alphabetic() => {
                     let Some((tag, span)) = read_tag::<C>(page, at + 1) else { return };
                     let after = span.end as usize + 1;
                     match handler.start_tag(tag, span) {
                         Content::Markup => after,
-                        content => read_content::<C>(page, after, tag, content, handler),
+                        content => read_content(page, after, tag, content, handler),
                     }
                 }
-                Opening::EndTag => {
-                    let Some((tag, span)) = read_end_tag::<C>(page, at + 2) else { return };
-                    handler.end_tag(tag, span);
-                    span.end as usize + 1
-                }
-                Opening::Declaration => read_declaration(page, at, handler),
-                Opening::Null => {
-                    handler.null();
-                    at + 1
-                }
-                Opening::End | Opening::Text => return,
+                [] => return,
+                _ => read_rare_token(page, at, handler),
             };
-            text = at;
         }
     }
 }
 
-/// What begins at a `<`, a NUL or the end of the page.
-#[derive(Clone, Copy, PartialEq)]
-enum Opening {
-    StartTag,
-    EndTag,
-    Declaration,
-    Text,
-    Null,
-    End,
+/// Reads the text that began at `start` and goes on at `at`, and returns its end.
+#[inline(always)]
+fn read_text<C: Chunk>(page: &[u8], start: usize, at: usize, handler: &mut impl Handler) -> usize {
+    let at = C::find(page, at, |chunk| chunk.one_of(b"<\0"));
+    if start < at {
+        handler.text(Span::new(start, at));
+    }
+    at
 }
 
-impl Opening {
-    #[inline(always)]
-    fn at(page: &[u8], at: usize) -> Opening {
-        match page.get(at..).unwrap_or_default() {
-            [b'<', first, ..] if first.is_ascii_alphabetic() => Opening::StartTag,
-            [b'<', b'/', first, ..] if first.is_ascii_alphabetic() => Opening::EndTag,
-            [b'<', b'!' | b'?', ..] | [b'<', b'/', _, ..] => Opening::Declaration,
-            [b'<', ..] => Opening::Text,
-            [_, ..] => Opening::Null,
-            [] => Opening::End,
+/// The length of the tag's name, if `rest` starts with that in lower case and a `>`.
+#[inline(always)]
+fn spells(rest: &[u8], tag: Tag) -> Option<usize> {
+    let (word, length) = tag.closing_word();
+    let mask = u64::MAX >> (56 - 8 * length);
+    (u64::from_le_bytes(*rest.first_chunk()?) & mask == word).then_some(length)
+}
+
+/// Reads what is at a `<` or a NUL, but is no start tag, and returns its end.
+#[inline(never)]
+fn read_rare_token(page: &[u8], at: usize, handler: &mut impl Handler) -> usize {
+    match page[at..] {
+        [b'<', b'/', first, ..] if first.is_ascii_alphabetic() => {
+            let (tag, mut end) = read_name(page, at + 2);
+            if page.get(end) != Some(&b'>') {
+                end = attributes::tag_end(page, at + 2).position;
+            }
+            if end < page.len() {
+                handler.end_tag(tag, Span::new(at + 2, end));
+            }
+            page.len().min(end + 1)
+        }
+        [b'<', b'!' | b'?', ..] | [b'<', b'/', _, ..] => read_declaration(page, at, handler),
+        [b'<', ..] => read_text::<Baseline>(page, at, at + 1, handler),
+        _ => {
+            handler.null();
+            at + 1
         }
     }
 }
@@ -201,12 +209,12 @@ impl Opening {
 #[inline(always)]
 fn read_tag<C: Chunk>(page: &[u8], start: usize) -> Option<(Tag, Span)> {
     const BEFORE_VALUE: [bool; 256] = byte_set(b"\t\n\x0c\r =");
-    let (tag, _) = read_name::<C>(page, start);
+    let (tag, _) = read_name(page, start);
     // The positions of the bytes before the last quotes. With no quote, that of a letter.
     let (mut double, mut single) = (start, start);
     let mut at = start;
     while at < page.len() {
-        let (low, high) = (C::at(page, at), C::at(page, at + WIDTH));
+        let (low, high) = C::pair_at(page, at);
         let closers = equal_in_pair(low, high, b'>');
         let inside = closers.wrapping_sub(1) & !closers;
         double = before_last(equal_in_pair(low, high, b'"') & inside, at, double);
@@ -233,15 +241,6 @@ fn before_last(mask: u64, at: usize, otherwise: usize) -> usize {
     std::hint::select_unpredictable(mask != 0, before, otherwise)
 }
 
-#[inline(always)]
-fn read_end_tag<C: Chunk>(page: &[u8], start: usize) -> Option<(Tag, Span)> {
-    let (tag, end) = read_name::<C>(page, start);
-    match page.get(end) {
-        Some(b'>') => Some((tag, Span::new(start, end))),
-        _ => read_tag_by_attributes(page, start, tag),
-    }
-}
-
 #[cold]
 fn read_tag_by_attributes(page: &[u8], start: usize, tag: Tag) -> Option<(Tag, Span)> {
     let end = attributes::tag_end(page, start).position;
@@ -256,23 +255,31 @@ pub fn is_self_closing(page: &[u8], span: Span) -> bool {
 
 /// The tag whose name is at `start`, and the end of that name.
 #[inline(always)]
-fn read_name<C: Chunk>(page: &[u8], start: usize) -> (Tag, usize) {
-    let chunk = C::at(page, start);
-    let stops = chunk.at_most(b' ') | chunk.equal(b'/') | chunk.equal(b'>');
-    let length = stops.trailing_zeros() as usize;
-    if let Some(&[word @ .., _]) = page.get(start..).and_then(|rest| rest.first_chunk::<9>())
-        && (1..=8).contains(&length)
-        && ends_name(page[start + length])
-    {
-        return (Tag::from_word(u64::from_le_bytes(word), length), start + length);
+fn read_name(page: &[u8], start: usize) -> (Tag, usize) {
+    if let Some(head) = page.get(start..).and_then(|rest| rest.first_chunk::<9>()) {
+        let [word @ .., _] = *head;
+        let word = u64::from_le_bytes(word);
+        // Letters have bit 6, which no byte that ends a name has. Nor has the digit of `h1`.
+        let digit = u64::from(word & 0xf800 == 0x3000) << 14;
+        let stops = !(word | digit) & 0x4040_4040_4040_4040;
+        let length = stops.trailing_zeros() as usize / 8;
+        if ends_name(head[length]) {
+            let name = ((stops & stops.wrapping_neg()) >> 6).wrapping_sub(1);
+            return (Tag::from_word((word | 0x2020_2020_2020_2020) & name), start + length);
+        }
     }
+    read_long_name(page, start)
+}
+
+#[cold]
+fn read_long_name(page: &[u8], start: usize) -> (Tag, usize) {
     let end = name_end(page, start);
     (Tag::from_bytes(&page[start..end]), end)
 }
 
 /// Reads what follows a start tag up to where markup resumes, and returns that position.
-#[inline(always)]
-fn read_content<C: Chunk>(
+#[inline(never)]
+fn read_content(
     page: &[u8],
     mut at: usize,
     tag: Tag,
@@ -286,7 +293,7 @@ fn read_content<C: Chunk>(
         Content::Markup | Content::Preformatted => return at,
         Content::Stop => return page.len(),
         Content::Plaintext => page.len(),
-        _ => raw_text::end::<C>(page, at, tag.name().as_bytes(), content == Content::Script),
+        _ => raw_text::end(page, at, tag.name().as_bytes(), content == Content::Script),
     };
     if at < end {
         handler.raw_text(Span::new(at, end), content);
@@ -295,7 +302,6 @@ fn read_content<C: Chunk>(
 }
 
 /// Reads the comment, doctype or CDATA section whose `<` is at `at`, and returns its end.
-#[inline(never)]
 fn read_declaration(page: &[u8], at: usize, handler: &mut impl Handler) -> usize {
     let rest = &page[at..];
     if rest.starts_with(b"<!--") {

@@ -4,7 +4,6 @@ use serde_json::{Map, Value, json};
 
 use super::escapes::{Escapes, decode, decode_name};
 use super::*;
-use crate::simd::Baseline;
 
 /// Writes tokens as the tests do.
 struct Recorder<'a> {
@@ -32,7 +31,7 @@ impl Handler for Recorder<'_> {
     fn start_tag(&mut self, tag: Tag, span: Span) -> Content {
         assert_eq!(tag, Tag::from_name(&self.name(span)));
         let attributes = Attributes::of_tag(self.page, span.start).distinct();
-        let attributes: Map<_, _> = attributes.map(|(k, v)| (k.into(), v.into())).collect();
+        let attributes: Map<_, _> = attributes.map(|(k, v)| (k.into(), v.value().into())).collect();
         let mut token = vec![json!("StartTag"), json!(self.name(span)), attributes.into()];
         token.extend(is_self_closing(self.page.as_bytes(), span).then_some(json!(true)));
         self.tokens.push(token.into());
@@ -44,7 +43,7 @@ impl Handler for Recorder<'_> {
     }
 
     fn text(&mut self, span: Span) {
-        self.characters(&decode(&self.page[span.range()], Escapes::Text));
+        self.characters(&decode(self.page, span.range(), Escapes::Text));
     }
 
     fn null(&mut self) {
@@ -52,7 +51,7 @@ impl Handler for Recorder<'_> {
     }
 
     fn comment(&mut self, span: Span) {
-        self.tokens.push(json!(["Comment", decode(&self.page[span.range()], Escapes::None)]));
+        self.tokens.push(json!(["Comment", decode(self.page, span.range(), Escapes::None)]));
     }
 
     fn doctype(&mut self, span: Span) {
@@ -63,7 +62,9 @@ impl Handler for Recorder<'_> {
     }
 
     fn cdata(&mut self, span: Span) {
-        let pieces = self.page[span.range()].split('\0').map(|text| decode(text, Escapes::None));
+        let pieces = self.page[span.range()]
+            .split('\0')
+            .map(|text| decode(text, 0..text.len(), Escapes::None));
         self.characters(&pieces.collect::<Vec<_>>().join("\0"));
         self.foreign = false;
     }
@@ -77,8 +78,7 @@ fn tokens(input: &str, state: &str, last_start_tag: Option<&str>) -> Vec<Value> 
     let foreign = state == "CDATA section state";
     let page = &if foreign { format!("<![CDATA[{input}") } else { input.to_owned() };
     let raw_end = |is_script| {
-        let end =
-            |name: &str| raw_text::end::<Baseline>(page.as_bytes(), 0, name.as_bytes(), is_script);
+        let end = |name: &str| raw_text::end(page.as_bytes(), 0, name.as_bytes(), is_script);
         last_start_tag.map_or(page.len(), end)
     };
     let (at, escapes) = match state {
@@ -90,7 +90,7 @@ fn tokens(input: &str, state: &str, last_start_tag: Option<&str>) -> Vec<Value> 
     };
     let [mut baseline, mut best] = [(); 2].map(|()| {
         let mut recorder = Recorder { page, tokens: Vec::new(), foreign };
-        recorder.characters(&decode(&page[..at], escapes));
+        recorder.characters(&decode(page, 0..at, escapes));
         recorder
     });
     Lexer { page: page.as_bytes(), handler: &mut baseline, at }.run::<Baseline>();

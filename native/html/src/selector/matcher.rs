@@ -48,10 +48,11 @@ pub struct Matcher<'a> {
 }
 
 impl Matcher<'_> {
-    #[inline]
+    #[inline(always)]
     pub fn passes(&mut self, compound: &[Test], element: NodeId) -> bool {
         compound.iter().all(|test| match test {
             Test::Tag(tag) => self.document.tag(element) == *tag,
+            Test::Attribute { name, value } => has_attribute(&self.document, element, name, value),
             test => self.passes_test(test, element),
         })
     }
@@ -61,7 +62,7 @@ impl Matcher<'_> {
     }
 
     fn passes_test(&mut self, test: &Test, element: NodeId) -> bool {
-        let document = self.document;
+        let document = &self.document;
         match test {
             Test::Tag(tag) => document.tag(element) == *tag,
             Test::Name(name) => {
@@ -74,13 +75,7 @@ impl Matcher<'_> {
             Test::Class(class) => document.attr(element, "class").is_some_and(|classes| {
                 classes.split_ascii_whitespace().any(|own| self.is_same_name(own, class))
             }),
-            Test::Attribute { name, value } => {
-                let attribute = document.raw_attrs(element).find(|attribute| attribute.is(name));
-                attribute.is_some_and(|attribute| {
-                    let is_html = document.is_html(element);
-                    value.as_ref().is_none_or(|test| test.accepts(&attribute.value(), is_html))
-                })
-            }
+            Test::Attribute { name, value } => has_attribute(document, element, name, value),
             Test::Root => document.parent(element) == Some(NodeId::ROOT),
             Test::Empty => {
                 document.children(element).all(|child| document.kind(child) == Kind::Comment)
@@ -91,8 +86,8 @@ impl Matcher<'_> {
             }
             Test::Contains(text) => self.text_of(element).contains(text),
             Test::Language(ranges, memo) => {
-                self.search(Some(element), Relation::Parent, *memo, |_, element| {
-                    let language = document.attr(element, "lang")?;
+                self.search(Some(element), Relation::Parent, *memo, |matcher, element| {
+                    let language = matcher.document.attr(element, "lang")?;
                     Some(ranges.iter().any(|range| is_in_range(&language, range)))
                 })
             }
@@ -247,6 +242,18 @@ impl Matcher<'_> {
         }
         answers[element.index()] = entry;
     }
+}
+
+#[inline]
+fn has_attribute(
+    document: &Document,
+    element: NodeId,
+    name: &str,
+    test: &Option<ValueTest>,
+) -> bool {
+    document.raw_attrs(element).find(|attribute| attribute.is(name)).is_some_and(|attribute| {
+        test.as_ref().is_none_or(|test| test.accepts(&attribute.value(), document.is_html(element)))
+    })
 }
 
 fn is_element(document: &Document, node: NodeId) -> bool {

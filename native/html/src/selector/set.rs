@@ -25,6 +25,8 @@ pub struct SelectorSet {
     /// The entries that look below the scope, by what their element must have.
     by_tag: Box<[TagFile; 256]>,
     by_word: Box<[Vec<u32>; WORD_FILES]>,
+    /// The tags that have entries, and `template`, whose contents the walk leaps over.
+    visits: [bool; 256],
     /// The entries that look elsewhere, each by itself.
     outside: Vec<u32>,
     memos: usize,
@@ -89,6 +91,7 @@ impl SelectorSet {
             entries: Vec::new(),
             by_tag: Box::new(std::array::from_fn(|_| TagFile::default())),
             by_word: Box::new(std::array::from_fn(|_| Vec::new())),
+            visits: std::array::from_fn(|tag| tag == Tag::Template as usize),
             outside: Vec::new(),
             memos: 0,
             serial: SETS.fetch_add(1, Ordering::Relaxed),
@@ -119,6 +122,7 @@ impl SelectorSet {
         let word = words.min_by_key(|&(kind, _)| kind);
         if entry.reach == Reach::Inside {
             for &tag in tag.as_ref().map_or(&Tag::ALL[1..], std::slice::from_ref) {
+                self.visits[tag as usize] = true;
                 match word {
                     Some((kind, _)) => self.by_tag[tag as usize].words |= kind,
                     None => self.by_tag[tag as usize].entries.push(index),
@@ -174,17 +178,28 @@ struct Search<'a> {
 impl Search<'_> {
     fn look_below(&mut self, top: NodeId) {
         let (set, document) = (self.set, self.matcher.document);
-        for node in document.descendants(top) {
-            let file = &set.by_tag[document.tag(node) as usize];
-            if file.entries.is_empty() & (file.words == 0) {
-                continue;
-            }
-            self.try_entries(&file.entries, node);
-            if file.words != 0 {
-                self.try_words(file.words, node);
-            }
-            if self.unfinished == 0 {
-                return;
+        let (mut next, end) = (document.following(top), document.node(top).end);
+        while next < end {
+            // Which nodes have a wanted tag cannot be predicted, so they are picked out unbranched.
+            let first = next;
+            next = end.min(NodeId(first.0 + u64::BITS));
+            let nodes = document.nodes[first.index()..next.index()].iter().rev();
+            let mut wanted =
+                nodes.fold(0, |bits, node| 2 * bits + u64::from(set.visits[node.tag as usize]));
+            while wanted != 0 {
+                let element = NodeId(first.0 + wanted.trailing_zeros());
+                wanted &= wanted - 1;
+                if document.node(element).is_template() {
+                    (next, wanted) = (document.following(element), 0);
+                }
+                let file = &set.by_tag[document.tag(element) as usize];
+                self.try_entries(&file.entries, element);
+                if file.words != 0 {
+                    self.try_words(file.words, element);
+                }
+                if self.unfinished == 0 {
+                    return;
+                }
             }
         }
     }
@@ -201,7 +216,7 @@ impl Search<'_> {
                 }
             };
             if kinds & ATTRIBUTE != 0 {
-                try_word(ATTRIBUTE, attribute.raw_name);
+                try_word(ATTRIBUTE, attribute.raw_name());
             }
             if kinds & CLASS != 0 && attribute.is("class") {
                 attribute.value().split_ascii_whitespace().for_each(|class| try_word(CLASS, class));
@@ -216,7 +231,7 @@ impl Search<'_> {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     fn try_entries(&mut self, entries: &[u32], element: NodeId) {
         for &entry in entries {
             let entry = &self.set.entries[entry as usize];
@@ -231,7 +246,7 @@ impl Search<'_> {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     fn passes(&mut self, entry: &Entry, element: NodeId) -> bool {
         self.matcher.first_memo = entry.first_memo;
         self.matcher.passes(&entry.compound, element)

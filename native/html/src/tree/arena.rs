@@ -21,6 +21,8 @@ pub struct Arena {
     pub quirks: bool,
     /// Each move, with the number of nodes that there were when it was made.
     pub(super) moves: Vec<(usize, Move)>,
+    /// Memory for the nodes while they are reordered.
+    pub(super) spare: Vec<Node>,
     /// Whether `nodes` has left document order. If so, no `end` is right until `finish`.
     disordered: bool,
 }
@@ -29,6 +31,7 @@ impl Arena {
     pub fn reset(&mut self) {
         self.nodes.clear();
         self.nodes.shrink_to(KEPT);
+        self.spare.shrink_to(KEPT);
         self.copied.clear();
         self.copied.shrink_to(KEPT);
         self.moves = Vec::new();
@@ -146,7 +149,7 @@ impl Arena {
 
 fn copy_text(page: &str, text: Node, copied: &mut String) {
     match text.origin.escapes() {
-        Some(escapes) => decode_into(&page[text.span.range()], escapes, copied),
+        Some(escapes) => decode_into(page, text.span.range(), escapes, copied),
         None => copied.extend_from_within(text.span.range()),
     }
 }

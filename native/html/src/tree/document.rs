@@ -74,6 +74,7 @@ impl<'a> Document<'a> {
     }
 
     /// An element's name: in lower case, bar SVG's such as `clipPath`. Empty for other nodes.
+    #[inline]
     pub fn name(&self, node: NodeId) -> Cow<'a, str> {
         let name = match self.tag(node) {
             Tag::Other => decode_name(self.written_name(node)),
@@ -101,7 +102,9 @@ impl<'a> Document<'a> {
     ) -> impl Iterator<Item = (Cow<'a, str>, Cow<'a, str>)> + use<'a> {
         let namespace = self.namespace(node);
         let attributes = self.raw_attrs(node).distinct();
-        attributes.map(move |(name, value)| (foreign_names::attribute(namespace, name), value))
+        attributes.map(move |(name, attribute)| {
+            (foreign_names::attribute(namespace, name), attribute.value())
+        })
     }
 
     /// The cheapest pass over an element's attributes. Of two with one name, the first counts.
@@ -125,8 +128,10 @@ impl<'a> Document<'a> {
         if node.kind == Kind::Element {
             return Cow::Borrowed("");
         }
-        let source = &self.source(node)[node.span.range()];
-        node.origin.escapes().map_or(Cow::Borrowed(source), |escapes| decode(source, escapes))
+        match node.origin.escapes() {
+            Some(escapes) => decode(self.page, node.span.range(), escapes),
+            None => Cow::Borrowed(&self.copied[node.span.range()]),
+        }
     }
 
     /// The text nodes among the children of `node`, untouched.

@@ -30,10 +30,12 @@ const SVG_ATTRIBUTES: &[&str] = &[
     "zoomAndPan",
 ];
 
+#[inline]
 pub fn element(namespace: Namespace, name: Cow<'_, str>) -> Cow<'_, str> {
     if namespace == Namespace::Svg { respell(SVG_ELEMENTS, name) } else { name }
 }
 
+#[inline]
 pub fn attribute(namespace: Namespace, name: Cow<'_, str>) -> Cow<'_, str> {
     match namespace {
         Namespace::Html => name,

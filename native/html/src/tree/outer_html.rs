@@ -1,8 +1,9 @@
 //! Writes a subtree as the standard's `outerHTML` does.
 
-use super::{Document, Edge, Kind, NodeId};
-use crate::lexer::Content;
-use crate::simd::{Baseline, Chunk, WIDTH};
+use super::{Document, Edge, Kind, NodeId, foreign_names};
+use crate::lexer::escapes::{Escape, Escapes};
+use crate::lexer::{Content, Span};
+use crate::simd::{Baseline, Chunk};
 
 impl Document<'_> {
     /// Appends `node` and all below it as HTML.
@@ -38,12 +39,19 @@ impl Document<'_> {
             Kind::Text if self.holds_raw_text(self.node(node).parent) => {
                 out.push_str(&self.text(node));
             }
-            Kind::Text => write_escaped(&self.text(node), false, out),
+            Kind::Text => {
+                let text = self.node(node);
+                write_escaped(self.source(text), text.span, text.origin.escapes(), out);
+            }
             Kind::Element => {
                 out.push('<');
                 out.push_str(&self.name(node));
-                for (name, value) in self.attrs(node) {
-                    write_attribute(&name, &value, out);
+                for (name, attribute) in self.raw_attrs(node).distinct() {
+                    out.push(' ');
+                    out.push_str(&foreign_names::attribute(self.namespace(node), name));
+                    out.push_str("=\"");
+                    write_escaped(attribute.source, attribute.value, Some(Escapes::Attribute), out);
+                    out.push('"');
                 }
                 out.push('>');
             }
@@ -57,37 +65,31 @@ impl Document<'_> {
     }
 }
 
-/// Appends ` name="value"`.
-fn write_attribute(name: &str, value: &str, out: &mut String) {
-    out.push(' ');
-    out.push_str(name);
-    out.push_str("=\"");
-    write_escaped(value, true, out);
-    out.push('"');
-}
-
-fn write_escaped(text: &str, in_attribute: bool, out: &mut String) {
-    let bytes = text.as_bytes();
-    let mut written = 0;
-    for start in (0..bytes.len()).step_by(WIDTH) {
-        let chunk = Baseline::at(bytes, start);
-        let markup = chunk.equal(b'&') | chunk.equal(b'<') | chunk.equal(b'>');
-        let mut candidates = markup | chunk.equal(b'"') | chunk.equal(0xc2);
-        while candidates != 0 {
-            let at = start + candidates.trailing_zeros() as usize;
-            candidates &= candidates - 1;
-            let (reference, length) = match bytes[at..] {
-                [b'&', ..] => ("&amp;", 1),
-                [b'<', ..] => ("&lt;", 1),
-                [b'>', ..] => ("&gt;", 1),
-                [b'"', ..] if in_attribute => ("&quot;", 1),
-                [0xc2, 0xa0, ..] => ("&nbsp;", 2),
-                _ => continue,
-            };
-            out.push_str(&text[written..at]);
-            out.push_str(reference);
-            written = at + length;
+/// Appends the characters that `span` stands for, with those that are markup escaped.
+#[inline]
+fn write_escaped(source: &str, span: Span, escapes: Option<Escapes>, out: &mut String) {
+    let (bytes, mut rest) = (source.as_bytes(), span.range());
+    let in_attribute = escapes == Some(Escapes::Attribute);
+    let quote = if in_attribute { b'"' } else { b'&' };
+    // A no-break space starts with C2.
+    let candidates = [b'&', b'<', b'>', quote, 0xc2, b'\r', 0];
+    loop {
+        let at = Baseline::find_in(bytes, rest.clone(), |chunk| chunk.one_of(&candidates));
+        out.push_str(&source[rest.start..at]);
+        let Some(first) = source[at..rest.end].chars().next() else { return };
+        let escape = match escapes {
+            Some(escapes) if first.is_ascii() => Escape::read(&bytes[at..rest.end], escapes),
+            _ => Escape::of(first, first.len_utf8()),
+        };
+        match escape.first {
+            '&' => out.push_str("&amp;"),
+            '<' => out.push_str("&lt;"),
+            '>' => out.push_str("&gt;"),
+            '"' if in_attribute => out.push_str("&quot;"),
+            '\u{a0}' => out.push_str("&nbsp;"),
+            other => out.push(other),
         }
+        out.extend(escape.second);
+        rest.start = at + escape.length;
     }
-    out.push_str(&text[written..]);
 }

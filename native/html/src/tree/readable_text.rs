@@ -71,9 +71,7 @@ impl Line<'_> {
             match bytes[at] {
                 b'\t' | b'\n' | b'\x0c' | b'\r' | b' ' => {
                     self.push_space();
-                    at = Baseline::find(bytes, at + 1, |chunk| {
-                        !(chunk.equal(b' ') | chunk.equal(b'\n') | chunk.equal(b'\t'))
-                    });
+                    at = Baseline::find(bytes, at + 1, |chunk| !chunk.one_of(b" \n\t"));
                 }
                 b'&' | 0 if let Some(escapes) = text.origin.escapes() => {
                     let escape = Escape::read(&bytes[at..end], escapes);
@@ -113,7 +111,7 @@ fn end_of_plain_words(bytes: &[u8], mut at: usize, end: usize) -> usize {
         let chunk = Baseline::at(bytes, at);
         let spaces = chunk.equal(b' ');
         let repeated = spaces & (spaces << 1 | after_space);
-        let stops = repeated | chunk.at_most(b' ' - 1) | chunk.equal(b'&');
+        let stops = repeated | chunk.or_one_of(chunk.lanes_at_most(b' ' - 1), b"&");
         if stops != 0 {
             return end.min(at + stops.trailing_zeros() as usize);
         }

@@ -86,8 +86,7 @@ pub fn reorder(arena: &mut Arena, page: &str) {
         }
     }
 
-    let ordered = Vec::with_capacity(arena.nodes.capacity());
-    let nodes = std::mem::replace(&mut arena.nodes, ordered);
+    let mut nodes = std::mem::replace(&mut arena.nodes, std::mem::take(&mut arena.spare));
     let mut open = arena.push(NodeId::NONE, nodes[0]);
     let mut mark = opening(NodeId::ROOT);
     while open != NodeId::NONE {
@@ -103,4 +102,6 @@ pub fn reorder(arena: &mut Arena, page: &str) {
             open = arena.nodes[open.index()].parent;
         }
     }
+    nodes.clear();
+    arena.spare = nodes;
 }

@@ -92,15 +92,13 @@ fn wide_lists() {
 
 #[test]
 fn markup_that_would_take_quadratic_work_is_refused() {
-    let reopened = numbered(400, |n| format!("<b id={n}>"));
+    let bold = format!("<b title={}>", "x".repeat(100_000));
     let mut parser = Parser::new();
     for page in [
         "<table><td><object></table>".repeat(5000),
-        format!("<button>{reopened}{}", "<button>".repeat(5000)),
+        [bold, "<div>".repeat(500), "</b>".repeat(100)].concat(),
     ] {
-        assert!(!matches!(parser.parse(&page), Ok(tree) if tree.len() > 2 * page.len()));
+        assert_eq!(parser.parse(&page).err(), Some(ParseError::TooTangled), "{page:.40}");
     }
-    let page = "<table><td><object></table>".repeat(5000);
-    assert_eq!(parser.parse(&page).err(), Some(ParseError::TooTangled));
     assert_eq!(parser.parse("<p>").unwrap().len(), 5);
 }

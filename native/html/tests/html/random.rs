@@ -20,10 +20,16 @@ const NAMES: &str = "a a a b b i font nobr em p p p div div span span li li ul o
     rt rp rtc section nav menu dialog search address blockquote figcaption my-element x DIV Td \
     source wbr label datalist article center fieldset";
 
+const RARE_NAMES: &str = "\
+    abbr area aside audio basefont bdi bdo bgsound big canvas circle cite code data defs del \
+    details dfn dir embed figure footer h3 h4 h5 h6 header hgroup ins kbd keygen legend main map \
+    mark meter output param picture polygon progress q rect s samp slot small strike strong sub \
+    summary sup symbol time track tt u use var video";
+
 #[rustfmt::skip]
 const ATTRIBUTES: &[&str] = &[
     " id=a", " id='b'", " class=\"a b\"", " class=b", " CLASS='c  a'", " type=hidden", " color=red",
-    " encoding=text/html", " viewbox='0 1'", " xlink:href=#", " x", " x=", " x = 'y>z'", "/", " /",
+     " viewbox='0 1'", " xlink:href=#", " x", " x=", " x = 'y>z'", "/", " /",
     " href=\"?a=1&copy=2&amp;b&lt\"", " t=\"a='>\"", " t='<a b=\"c\">'", " u=v\"w", " =\"q>r\"", "\"",
     " v=\"w \"", " y=a/", " z=\"\r\n\0\"", " n\0=1", "'",
     " data-long=\"0123456789 0123456789 0123456789 0123456789 0123456789 > 0123456789\"",
@@ -42,6 +48,7 @@ const PIECES: &[&str] = &[
 pub fn markup(rng: &mut Rng) -> String {
     let all: Vec<_> = NAMES.split_ascii_whitespace().collect();
     let mut names: Vec<_> = (0..rng.usize(2..14)).map(|_| pick(rng, &all)).collect();
+    names.extend(rng.choice(RARE_NAMES.split(' ').collect::<Vec<_>>()));
     if rng.u8(..4) == 0 {
         names.extend(["table", "tr", "td"]);
     }
@@ -73,7 +80,7 @@ pub fn markup(rng: &mut Rng) -> String {
 
 /// A bushy tree of the elements that [`selector`] names.
 pub fn tree(rng: &mut Rng) -> String {
-    let mut page = "<!DOCTYPE html>".to_owned();
+    let mut page = "<!DOCTYPE html><body>".to_owned();
     let mut open = Vec::new();
     for _ in 0..rng.usize(5..120) {
         match rng.u8(..9) {

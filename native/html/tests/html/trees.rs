@@ -36,6 +36,7 @@ fn html5lib_cases_pass_wherever_html5ever_passes() {
             } else {
                 let theirs = oracle::print_theirs(&oracle::parse(page));
                 assert_ne!(theirs.trim_end(), expected, "{}: {page:?}", file.display());
+                println!("html5ever too fails {page:?}");
                 failed_by_html5ever += 1;
             }
         }
