@@ -250,6 +250,9 @@ def test_credentials_come_from_hadoops_key_store(spark, tmp_path):
         keys.createCredentialEntry(name, characters)
     keys.flush()
     signatures = []
+    # With no other provider, a failure here cannot fall back on the machine's own identity.
+    provider = "org.apache.hadoop.fs.s3a.SimpleAWSCredentialsProvider"
+    reader = trawl(spark, **{"fs.s3a.aws.credentials.provider": provider})
 
     class Refusing(BaseHTTPRequestHandler):
         def do_GET(self):
@@ -263,7 +266,9 @@ def test_credentials_come_from_hadoops_key_store(spark, tmp_path):
         spark.conf.set(setting, path)
         try:
             with pytest.raises(Exception, match="403"):
-                trawl(spark, endpoint=f"http://127.0.0.1:{server.server_port}").load("s3a://b/k")
+                reader.option("endpoint", f"http://127.0.0.1:{server.server_port}").load(
+                    "s3a://b/k"
+                )
         finally:
             spark.conf.unset(setting)
             server.shutdown()

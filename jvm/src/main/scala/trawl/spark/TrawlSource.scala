@@ -5,7 +5,7 @@ import java.util
 import org.apache.spark.sql.connector.catalog.{Table, TableProvider}
 import org.apache.spark.sql.connector.expressions.Transform
 import org.apache.spark.sql.sources.{BaseRelation, CreatableRelationProvider, DataSourceRegister}
-import org.apache.spark.sql.types.StructType
+import org.apache.spark.sql.types.{DataType, StructType}
 import org.apache.spark.sql.util.CaseInsensitiveStringMap
 import org.apache.spark.sql.{DataFrame, SQLContext, SaveMode, SparkSession}
 
@@ -31,6 +31,9 @@ final class TrawlSource
       partitioning: Array[Transform],
       properties: util.Map[String, String]
   ): Table = new TrawlTable(SparkSession.active, properties, Some(schema).filter(_.nonEmpty))
+
+  /** Overrides a method that Spark 4 added. The library itself refuses what it cannot write. */
+  def supportsDataType(dataType: DataType): Boolean = true
 
   override def createRelation(
       context: SQLContext,
