@@ -33,7 +33,7 @@ pub trait Archive: Send {
 
 pub enum Found {
     Entry(Entry),
-    /// A link or a device, which has a name and no bytes.
+    /// A symbolic link or a device, which has a name and no bytes.
     Link,
     /// A folder, padding, or a WARC record that is not a response.
     Structure,

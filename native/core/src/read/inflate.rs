@@ -20,6 +20,8 @@ pub enum Codec {
     Gzip,
     Zstd,
     Bzip2,
+    /// Recognised only to be refused, since it would pass for a page with no matches.
+    Xz,
 }
 
 impl Codec {
@@ -34,6 +36,7 @@ impl Codec {
             {
                 Some(Self::Bzip2)
             }
+            [0xfd, b'7', b'z', b'X', b'Z', 0, ..] => Some(Self::Xz),
             _ => None,
         }
     }
@@ -43,6 +46,11 @@ impl Codec {
             Self::Gzip => named("gzip", Members(GzDecoder::new(input))),
             Self::Zstd => named("zstd", zstd::Decoder::with_buffer(input)?),
             Self::Bzip2 => named("bzip2", bzip2::bufread::MultiBzDecoder::new(input)),
+            Self::Xz => {
+                let cause =
+                    "it is compressed with xz, which Trawl does not read; use gzip, zstd or bzip2";
+                return Err(io::Error::other(cause));
+            }
         })
     }
 }

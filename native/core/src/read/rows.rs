@@ -238,7 +238,7 @@ impl RowMaker {
         }
         let hints = Hints { charset: self.charset, response_type: row.content_type, stored_type };
         let mut inflated = mem::take(&mut self.inflated);
-        let page = self.inflate(stored, &mut inflated).map_err(|cause| cause.to_string());
+        let page = self.inflate(entry, stored, &mut inflated).map_err(|cause| cause.to_string());
         let decoded = page.as_ref().ok().filter(|_| self.needs.decoding);
         let decoded = decoded.map(|page| trawl_html::decode(page, &hints));
         if let Some((text, encoding)) = &decoded {
@@ -257,8 +257,14 @@ impl RowMaker {
         Ok(())
     }
 
-    fn inflate<'a>(&self, stored: &'a [u8], inflated: &'a mut Vec<u8>) -> io::Result<&'a [u8]> {
-        if Codec::of(stored).is_none() {
+    fn inflate<'a>(
+        &self,
+        entry: &Entry,
+        stored: &'a [u8],
+        inflated: &'a mut Vec<u8>,
+    ) -> io::Result<&'a [u8]> {
+        // A crawl holds downloads of every kind, and one that we cannot open is no fault in it.
+        if Codec::of(stored).is_none_or(|codec| codec == Codec::Xz && entry.is_response) {
             return Ok(stored);
         }
         self.task.read_whole(inflate::stream(stored)?, inflated)?;

@@ -10,6 +10,11 @@ use crate::read::task::Task;
 
 const BLOCK: usize = 512;
 
+const SPARSE: &str = "it is a sparse member; pack it without --sparse";
+
+const HARD_LINK: &str = "it is a hard link to an earlier member, whose bytes have streamed by; \
+                         pack it with --hard-dereference";
+
 /// Whether `head` starts with a header, by its magic or, in the oldest format, by its checksum.
 pub fn is_header(head: &[u8]) -> bool {
     let has_magic = matches!(head.get(257..263), Some(b"ustar\0"))
@@ -39,9 +44,15 @@ impl Tar {
     fn read_headers(&mut self) -> io::Result<Option<(String, EntryType, u64)>> {
         // The crate's iterator borrows its archive, so each member gets an archive of its own.
         let mut archive = tar::Archive::new((&mut self.input).take(LONGEST_HEADERS));
-        let Some(member) = archive.entries()?.next().transpose()? else { return Ok(None) };
-        let kind = member.header().entry_type();
+        let Some(mut member) = archive.entries()?.next().transpose()? else { return Ok(None) };
+        let mut kind = member.header().entry_type();
         let size = if kind.is_gnu_sparse() { member.header().entry_size()? } else { member.size() };
+        if kind.is_file() {
+            let mut extensions = member.pax_extensions()?.into_iter().flatten().flatten();
+            if extensions.any(|extension| extension.key_bytes().starts_with(b"GNU.sparse.")) {
+                kind = EntryType::GNUSparse;
+            }
+        }
         Ok(Some((String::from_utf8_lossy(&member.path_bytes()).into_owned(), kind, size)))
     }
 }
@@ -59,18 +70,14 @@ impl Archive for Tar {
         let mut part = (&mut self.input).take(size);
         let is_folder = name.ends_with('/');
         let entry = |fault| Found::Entry(Entry { name: Some(name), fault, ..Entry::default() });
-        let found = match (kind, body) {
-            (EntryType::Regular, _) if is_folder => Found::Structure,
-            (EntryType::Regular | EntryType::Continuous, Some(body)) => {
-                entry(read_part(task, &mut part, body)?)
+        let found = match kind {
+            EntryType::Regular if is_folder => Found::Structure,
+            EntryType::Regular | EntryType::Continuous => {
+                entry(body.map(|body| read_part(task, &mut part, body)).transpose()?.flatten())
             }
-            (EntryType::GNUSparse, Some(_)) => {
-                entry(Some("it is a sparse member; pack it without --sparse".into()))
-            }
-            (EntryType::Regular | EntryType::Continuous | EntryType::GNUSparse, None) => {
-                entry(None)
-            }
-            (EntryType::Directory | EntryType::XGlobalHeader, _) => Found::Structure,
+            EntryType::GNUSparse => entry(body.map(|_| SPARSE.into())),
+            EntryType::Link => entry(body.map(|_| HARD_LINK.into())),
+            EntryType::Directory | EntryType::XGlobalHeader => Found::Structure,
             _ => Found::Link,
         };
         Format::Tar.pass(&mut part)?;

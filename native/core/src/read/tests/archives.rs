@@ -116,6 +116,23 @@ fn folders_links_and_bookkeeping_give_no_rows() {
 }
 
 #[test]
+fn members_whose_bytes_are_not_in_place_are_bad_entries() {
+    let mut header = tar::Header::new_ustar();
+    header.set_size(0);
+    let mut archive = tar::Builder::new(Vec::new());
+    archive.append_pax_extensions([("GNU.sparse.major", &b"1"[..])]).unwrap();
+    archive.append_data(&mut header, "holes", &b""[..]).unwrap();
+    header.set_entry_type(tar::EntryType::Link);
+    archive.append_link(&mut header, "again", "holes").unwrap();
+    let mut shelf = Shelf::on_disk();
+    shelf.put("a", archive.into_inner().unwrap()).put("b.tar.xz", b"\xfd7zXZ\0\0\x04");
+    let rows = shelf.read(&[ENTRIES, PERMISSIVE], &["error"]);
+    for (n, words) in ["sparse", "--hard-dereference", "xz"].into_iter().enumerate() {
+        assert_says(&rows[n][0], words);
+    }
+}
+
+#[test]
 fn limits_and_modes_work_per_entry() {
     let cut = gzip("cut");
     let all =
