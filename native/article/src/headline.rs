@@ -20,9 +20,9 @@ pub(crate) fn find(outline: &Outline) -> Option<Headline> {
             Tag::H3 | Tag::H4 => 0.5,
             _ => continue,
         };
-        // Such a heading can only win by its agreement, which is at most 1.
         let is_link = item.size.plain() == 0.0;
         let rank = if is_link { rank * 0.6 } else { rank };
+        // No heading scores more than this, so most need not be read.
         if rank * 1.3 <= best.0 {
             continue;
         }
@@ -37,7 +37,19 @@ pub(crate) fn find(outline: &Outline) -> Option<Headline> {
             best = (score, Some(Headline { item: index, text, is_declared }));
         }
     }
-    best.1
+    best.1.map(|headline| without_kicker(outline, headline, &titles))
+}
+
+/// A heading may hold a topic or a date beside the part that is the declared title.
+fn without_kicker(outline: &Outline, headline: Headline, titles: &[String]) -> Headline {
+    if titles.contains(&letters(&headline.text)) {
+        return headline;
+    }
+    let mut parts = outline.subtree(headline.item).filter_map(|part| outline.short_text(part));
+    match parts.find(|part| titles.contains(&letters(part))) {
+        Some(text) => Headline { text, ..headline },
+        None => headline,
+    }
 }
 
 pub(crate) struct Headline {

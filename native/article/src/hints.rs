@@ -77,7 +77,8 @@ impl BitOr for Hints {
     }
 }
 
-/// Words of classes and ids. A `*` lets the word run on at that end.
+/// Words of classes and ids. A `*` lets the word run on at that end, and a `^` ties it to the
+/// start of the name: page builders call every block `x-widget`.
 const VOCABULARY: &[(Hints, &str)] = &[
     (
         Hints::FURNITURE,
@@ -90,13 +91,13 @@ const VOCABULARY: &[(Hints, &str)] = &[
     (
         Hints::COMMENTS,
         "comment comments commentlist commentform kommentar* comentario* commentaire* \
-         disqus respond replies",
+         disqus respond",
     ),
     (
         Hints::TRIMMING,
-        "widget* teaser* meta metadata postmeta* aside banner button btn categories search rating \
+        "^widget* teaser* meta metadata postmeta* aside banner button btn categories search rating \
          recent latest more prev previous next contact kontakt disclaimer disclosure affiliate \
-         print feedback toc tooltip dropdown gallery slider carousel slideshow paywall editsection \
+         feedback toc tooltip dropdown gallery slider carousel slideshow paywall editsection \
          headerlink signature",
     ),
     (Hints::CAPTION, "*caption* credit credits bildunterschrift"),
@@ -108,7 +109,7 @@ const VOCABULARY: &[(Hints, &str)] = &[
     (Hints::AUTHOR, "author* autor* auteur* *byline* writer"),
     (
         Hints::DATE,
-        "date dateline *datum* datetime pubdate postdate time timestamp publish* posted created fecha",
+        "date dates dateline *datum* datetime pubdate postdate time timestamp publish* posted created fecha",
     ),
     (Hints::MODIFIED, "update* modified"),
     (Hints::BODY, "articlebody articletext articlecontent postcontent postbody storybody bodytext"),
@@ -123,6 +124,7 @@ const HIDING: &[&str] =
 
 struct Word {
     hints: Hints,
+    anchored: bool,
     open_start: bool,
     open_end: bool,
 }
@@ -133,7 +135,8 @@ static WORDS: LazyLock<(AhoCorasick, Vec<Word>)> = LazyLock::new(|| {
         .flat_map(|&(hints, list)| list.split_whitespace().map(move |word| (hints, word)))
         .map(|(hints, word)| {
             let (open_start, open_end) = (word.starts_with('*'), word.ends_with('*'));
-            (word.trim_matches('*'), Word { hints, open_start, open_end })
+            let anchored = word.starts_with('^');
+            (word.trim_matches(['*', '^']), Word { hints, anchored, open_start, open_end })
         })
         .unzip();
     let automaton = AhoCorasick::builder()
@@ -207,11 +210,15 @@ fn of_name(name: &str) -> Hints {
         let word = &words[found.pattern()];
         if (word.open_start || is_boundary(found.start()))
             && (word.open_end || is_boundary(found.end()))
+            && !(word.anchored && found.start() > 0)
         {
             if word.hints == Hints::QUALIFIER {
                 break;
             }
-            hints = hints | word.hints;
+            // `row--sidebar` may be a sidebar, or a row that has one.
+            let is_variant =
+                word.hints == Hints::FURNITURE && name[..found.start()].ends_with("--");
+            hints = hints | if is_variant { Hints::TRIMMING } else { word.hints };
         }
     }
     if hints == Hints::STORY | Hints::TEXT { Hints::BODY } else { hints }

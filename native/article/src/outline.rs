@@ -31,9 +31,16 @@ pub(crate) struct Item {
     pub tag: Tag,
     pub hints: Hints,
     pub size: Size,
+    pub has_image: bool,
     pub parent: usize,
     /// The item after its last descendant.
     pub end: usize,
+}
+
+impl Item {
+    fn new(node: NodeId, tag: Tag, parent: usize, end: usize) -> Self {
+        Item { node, tag, hints: Hints::NONE, size: Size::default(), has_image: false, parent, end }
+    }
 }
 
 /// The text between two edges of blocks: a paragraph, a heading, a list item or a cell.
@@ -75,12 +82,36 @@ impl<'a> Outline<'a> {
                 Edge::Close(node) => builder.close(node),
             }
         }
+        builder.outline.read_hints();
         builder.outline
+    }
+
+    /// Reading attributes is the dearest step, so it passes over those that cannot matter.
+    fn read_hints(&mut self) {
+        let mut next = 1;
+        while let Some(item) = self.items.get_mut(next) {
+            // The classes of the body describe the whole page.
+            if !matches!(item.tag, Tag::None | Tag::Html | Tag::Body) {
+                item.hints = Hints::of(&self.document, item.node);
+            }
+            let is_menu = item.hints.any(Hints::FURNITURE)
+                && item.size.linked > 200.0
+                && item.size.plain() < 200.0;
+            // The classes in code only colour its syntax, where `comment` means something else.
+            let is_code = matches!(item.tag, Tag::Pre | Tag::Code);
+            next = if is_menu || is_code { item.end } else { next + 1 };
+        }
     }
 
     /// The item and all below it.
     pub fn subtree(&self, item: usize) -> Range<usize> {
         item..self.items[item].end
+    }
+
+    /// The lines that start in the item.
+    pub fn lines_in(&self, item: usize) -> Range<usize> {
+        let before = |item| self.lines.partition_point(|line| line.items.start < item);
+        before(item)..before(self.items[item].end)
     }
 
     /// The item, its parent and so on up to the document.
@@ -120,9 +151,12 @@ pub(crate) fn is_heading(tag: Tag) -> bool {
 /// three letters, so no measure depends on finding words.
 fn length(text: &str) -> f32 {
     let weight = |byte: u8| {
-        u32::from(byte > b' ' && !(0x80..=0xc2).contains(&byte)) + 2 * u32::from(byte >= 0xe3)
+        u8::from(byte > b' ' && !(0x80..=0xc2).contains(&byte)) + 2 * u8::from(byte >= 0xe3)
     };
-    text.trim_ascii().bytes().map(weight).sum::<u32>() as f32
+    // Short sums fit in a byte, which lets the compiler add many at once.
+    let chunks = text.trim_ascii().as_bytes().chunks(64);
+    chunks.map(|chunk| u32::from(chunk.iter().map(|&byte| weight(byte)).sum::<u8>())).sum::<u32>()
+        as f32
 }
 
 struct Builder<'a> {
@@ -145,11 +179,12 @@ impl Builder<'_> {
     fn open(&mut self, node: NodeId) {
         let Outline { document, items, .. } = &mut self.outline;
         let (tag, item) = (document.tag(node), items.len());
+        let outer = self.open.last().copied().unwrap_or_default();
         if tag.is_void() {
             self.in_line &= tag != Tag::Hr;
+            items[outer.item].has_image |= tag == Tag::Img;
             return;
         }
-        let outer = self.open.last().copied().unwrap_or_default();
         let mut open = Open { node, item, ..outer };
         open.in_code |= matches!(tag, Tag::Pre | Tag::Code);
         if tag.is_block() {
@@ -161,8 +196,7 @@ impl Builder<'_> {
             let href = document.attr(node, "href");
             open.in_link = href.is_some_and(|href| !(in_heading && href.starts_with('#')));
         }
-        let (hints, size) = Default::default();
-        items.push(Item { node, tag, hints, size, parent: outer.item, end: item + 1 });
+        items.push(Item::new(node, tag, outer.item, item + 1));
         self.open.push(open);
     }
 
@@ -172,7 +206,7 @@ impl Builder<'_> {
         let Some(open) = self.open.last().filter(|_| text > 0.0) else { return };
         let size = Size { text, linked: if open.in_link { text } else { 0.0 } };
         let (item, end) = (items.len(), items.len() + 1);
-        items.push(Item { node, tag: Tag::None, hints: Hints::NONE, size, parent: open.item, end });
+        items.push(Item { size, ..Item::new(node, Tag::None, open.item, end) });
         items[open.item].size.add(size);
         match lines.last_mut().filter(|_| self.in_line) {
             Some(line) => {
@@ -186,7 +220,7 @@ impl Builder<'_> {
 
     fn close(&mut self, node: NodeId) {
         let Some(open) = self.open.pop_if(|open| open.node == node) else { return };
-        let Outline { document, items, .. } = &mut self.outline;
+        let items = &mut self.outline.items;
         let end = items.len();
         let item = &mut items[open.item];
         item.end = end;
@@ -194,14 +228,11 @@ impl Builder<'_> {
         if open.item == 0 {
             return;
         }
-        if item.size.text == 0.0 {
-            return items.truncate(open.item);
-        }
-        // The classes of the body describe the whole page, and those in code colour its syntax.
-        if !matches!(item.tag, Tag::Html | Tag::Body) && !open.in_code {
-            item.hints = Hints::of(document, node);
-        }
-        let (size, parent) = (item.size, item.parent);
+        let Item { size, has_image, parent, .. } = *item;
         items[parent].size.add(size);
+        items[parent].has_image |= has_image;
+        if size.text == 0.0 {
+            items.truncate(open.item);
+        }
     }
 }

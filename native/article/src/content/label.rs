@@ -14,7 +14,8 @@ pub(super) enum Genre {
     Listing,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+/// From the likeliest to be content to the least.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd)]
 pub(super) enum Label {
     Plain,
     /// Left out, unless it is much of the content.
@@ -59,26 +60,32 @@ impl<'a> Page<'a> {
         }
     }
 
-    /// Whether the item is in a teaser or a comment, so that its peers are as good as it is.
-    pub fn is_one_of_many(&self, item: usize) -> bool {
-        self.outline.path(item).any(|up| matches!(self.labels[up], Label::Teaser | Label::Comments))
+    /// Whether the item lies in a teaser, a comment or furniture.
+    pub fn is_boilerplate(&self, item: usize) -> bool {
+        self.outline.path(item).any(|up| self.labels[up] > Label::Trimming)
     }
 
-    /// A teaser is a short block that opens with a linked title, and has siblings like it.
+    /// A teaser is a short block with a linked title, and has siblings like it.
     fn label_teasers(&mut self) {
         let Outline { items, lines, .. } = self.outline;
         let mut teasers = Vec::new();
         let mut count = vec![0_u32; items.len()];
+        let mut has_heading = vec![false; items.len()];
         let mut has_title = vec![false; items.len()];
         for line in lines {
-            let is_title = is_heading(items[line.block].tag) || line.size.text > 25.0;
-            has_title[line.block] |= is_title && line.size.linked > 0.9 * line.size.text;
+            if line.size.linked > 0.9 * line.size.text {
+                has_heading[line.block] |= is_heading(items[line.block].tag);
+                has_title[line.block] |= line.size.text > 25.0;
+            }
         }
         for (index, item) in items.iter().enumerate().skip(1).rev() {
-            if has_title[index] && item.size.text < 500.0 {
-                has_title[item.parent] = true;
+            has_heading[item.parent] |= has_heading[index];
+            has_title[item.parent] |= has_title[index];
+            let is_titled =
+                has_heading[index] || (has_title[index] && item.size.linked > 0.2 * item.size.text);
+            if is_titled && item.size.text < 700.0 {
                 let is_box = matches!(item.tag, Tag::Div | Tag::Article | Tag::Li | Tag::Section);
-                if is_box && item.size.plain() > 0.0 && !is_line(self.outline, index) {
+                if is_box && item.size.plain() > 0.0 && self.outline.lines_in(index).len() > 1 {
                     teasers.push(index);
                     count[item.parent] += 1;
                 }
@@ -109,13 +116,6 @@ impl<'a> Page<'a> {
             }
         }
     }
-}
-
-/// Whether the item has no blocks inside it, going by its first and last descendants.
-fn is_line(outline: &Outline, item: usize) -> bool {
-    let lines = &outline.lines;
-    let first = lines.partition_point(|line| line.items.start < item);
-    lines.get(first + 1).is_none_or(|next| next.items.start >= outline.items[item].end)
 }
 
 fn claim(hints: Hints, genre: Genre) -> Label {

@@ -40,11 +40,11 @@ fn tally(page: &Page) -> Vec<Tally> {
         let (own, parent) = (tallies[index], &mut tallies[item.parent]);
         let share = match page.labels[index] {
             Label::Plain => 1.0,
-            Label::Trimming => 0.3,
+            Label::Trimming => 0.5,
             Label::Teaser | Label::Comments | Label::Furniture => 0.0,
         };
         let is_wrapped = item.size.text == items[item.parent].size.text;
-        let decay = if is_wrapped || own.lines <= 1 || is_flow(item.tag) { 1.0 } else { 0.5 };
+        let decay = if is_wrapped || own.lines <= 1 || is_flow(item.tag) { 1.0 } else { 0.65 };
         parent.prose += own.prose * share;
         parent.near += own.near * share * decay;
         parent.body += own.body * share;
@@ -89,11 +89,11 @@ fn core(page: &Page, tallies: &[Tally]) -> usize {
             score *= 1.5;
         }
         if marks[index].any(Hints::MAIN) {
-            score *= 1.5;
+            score *= 2.0;
         }
         score *= match page.headline {
             Some(headline) if item.end <= headline => 0.4,
-            _ => 1.0 / (1.0 + passed / 2000.0),
+            _ => 1.0 / (1.0 + passed / 1000.0),
         };
         if score > 0.0 && score >= best.0 {
             best = (score, index);
@@ -108,9 +108,9 @@ fn widen(page: &Page, tallies: &[Tally], core: usize) -> usize {
     let mut region = core;
     for up in page.outline.path(core) {
         let (inner, outer) = (tallies[region], tallies[up]);
-        let gain = outer.prose - inner.prose - 0.7 * (outer.noise - inner.noise);
+        let gain = outer.prose - inner.prose - 0.5 * (outer.noise - inner.noise);
         let leaves_body = inner.body > 0.0 && outer.body <= inner.body;
-        let needed = if leaves_body { 0.6 } else { 0.2 };
+        let needed = if leaves_body { 0.6 } else { 0.25 };
         // A single paragraph is seldom the whole text.
         let is_fragment = inner.lines <= 1 && items[region].tag == Tag::P;
         if gain > needed * inner.prose || is_fragment {

@@ -43,10 +43,10 @@ pub fn main_content(document: &Document) -> Content {
         let page = Page::new(&outline, headline, genre);
         let region = locate::region(&page);
         let kept = prune::keep(&page, region);
-        Reading { region, kept, is_one_of_many: page.is_one_of_many(region) }
+        Reading { region, kept, is_doubtful: page.is_boilerplate(region) }
     };
     let mut best = read_as(Genre::Article);
-    if best.is_one_of_many || best.kept[0] < 150.0 {
+    if best.is_doubtful || best.kept[0] < 150.0 {
         let listing = read_as(Genre::Listing);
         if listing.kept[0] > 3.0 * best.kept[0] {
             best = listing;
@@ -59,7 +59,8 @@ struct Reading {
     region: usize,
     /// How much text is kept of each item.
     kept: Vec<f32>,
-    is_one_of_many: bool,
+    /// Whether the best that was found is labelled as boilerplate.
+    is_doubtful: bool,
 }
 
 impl Reading {

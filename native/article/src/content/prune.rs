@@ -1,5 +1,7 @@
 //! Chooses the lines to keep: those of the region, less its boilerplate, and the lead before it.
 
+use std::ops::Range;
+
 use trawl_html::Tag;
 
 use super::label::{Genre, Label, Page};
@@ -10,8 +12,7 @@ use crate::outline::{Line, Outline, Size, is_heading};
 pub(super) fn keep(page: &Page, region: usize) -> Vec<f32> {
     let Outline { items, lines, .. } = page.outline;
     let dropped = boilerplate(page, region);
-    let start = lines.partition_point(|line| line.items.start < region);
-    let end = lines.partition_point(|line| line.items.start < items[region].end);
+    let Range { start, end } = page.outline.lines_in(region);
 
     let remains = |line: &Line| {
         let mut size = Size::default();
@@ -22,7 +23,8 @@ pub(super) fn keep(page: &Page, region: usize) -> Vec<f32> {
     let mut body: Vec<Line> = lines[start..end].iter().map(remains).collect();
     if page.genre == Genre::Article {
         drop_links(page, &mut body);
-        drop_empty_sections(page, &mut body);
+        drop_remnants(page, region, &mut body);
+        drop_tail(page, &mut body);
     }
 
     let mut kept = vec![0.0; items.len()];
@@ -57,7 +59,7 @@ fn boilerplate(page: &Page, region: usize) -> Vec<bool> {
         let is_dropped = match page.labels[index] {
             Label::Plain => false,
             Label::Trimming => {
-                item.size.plain() < 0.25 * whole
+                item.size.plain() < 0.35 * whole
                     && !(item.hints.any(Hints::LEAD) && item.size.linked == 0.0)
                     && !is_cell(index)
                     && !is_cell(item.parent)
@@ -88,21 +90,59 @@ fn drop_links(page: &Page, body: &mut [Line]) {
     }
 }
 
-/// Empties the headings of what was dropped, and the scraps that trail the last paragraph.
-fn drop_empty_sections(page: &Page, body: &mut [Line]) {
-    let items = &page.outline.items;
-    if body.iter().all(|line| line.size.text == 0.0 || is_heading(items[line.block].tag)) {
-        return;
+/// Empties the boxes that have little left, such as the title of a list of links, and the captions
+/// and credits that are not marked as such.
+fn drop_remnants(page: &Page, region: usize, body: &mut [Line]) {
+    let Outline { document, items, .. } = page.outline;
+    let mut left = vec![0.0; items.len()];
+    let mut has_text_block = vec![false; items.len()];
+    for line in body.iter() {
+        left[line.block] += line.size.text;
     }
-    let mut is_tail = true;
-    for line in body.iter_mut().rev() {
-        let tag = items[line.block].tag;
-        let is_title = is_heading(tag) && line.size.text < 80.0;
-        let is_scrap = tag == Tag::Div && line.size.text < 30.0;
-        if is_tail && (is_title || (is_scrap && line.items.start > 0)) {
+    for index in page.outline.subtree(region).skip(1).rev() {
+        let item = &items[index];
+        left[item.parent] += left[index];
+        has_text_block[item.parent] |= has_text_block[index]
+            || matches!(item.tag, Tag::Pre | Tag::Table | Tag::Blockquote | Tag::Li)
+            || (item.tag == Tag::P
+                && item.size.text > 80.0
+                && items[item.parent].tag != Tag::Figure)
+            || is_heading(item.tag);
+    }
+    let mut is_remnant = vec![false; items.len()];
+    for index in page.outline.subtree(region).skip(1) {
+        let item = &items[index];
+        let is_box = matches!(item.tag, Tag::Div | Tag::Section | Tag::Figure | Tag::Header);
+        let is_emptied = left[index] < 150.0 && left[index] < 0.5 * item.size.text;
+        let is_caption = item.has_image && !has_text_block[index] && left[index] < 150.0;
+        let is_minor = left[index] < 0.2 * left[region];
+        is_remnant[index] =
+            is_remnant[item.parent] || (is_box && is_minor && (is_emptied || is_caption));
+    }
+    for line in body {
+        let is_credit = line.size.text < 120.0
+            && items[line.block].tag != Tag::Pre
+            && items[line.items.clone()].iter().any(|item| document.text(item.node).contains('©'));
+        if is_remnant[line.block] || is_credit {
             line.size.text = 0.0;
         }
-        is_tail &= line.size.text == 0.0;
+    }
+}
+
+/// Empties the headings of what was dropped, and the scraps that trail the last paragraph.
+fn drop_tail(page: &Page, body: &mut [Line]) {
+    let items = &page.outline.items;
+    let Some(paragraph) = body.iter().rposition(|line| line.size.text > 80.0) else { return };
+    for line in body[paragraph..].iter_mut().rev() {
+        let tag = items[line.block].tag;
+        let last_text = page.outline.document.text(items[line.items.end - 1].node);
+        let introduces = is_heading(tag) || last_text.trim_end().ends_with([':', '：']);
+        let is_title = introduces && line.size.text < 80.0;
+        let is_scrap = tag == Tag::Div && line.size.text < 30.0;
+        if line.size.text > 0.0 && !is_title && !is_scrap {
+            break;
+        }
+        line.size.text = 0.0;
     }
 }
 
@@ -128,7 +168,7 @@ fn lead<'a>(page: &Page, region: usize, before: &'a [Line]) -> Vec<&'a Line> {
                 _ => return false,
             }
         }
-        let least = if is_marked { 40.0 } else { 100.0 };
+        let least = if is_marked { 40.0 } else { 80.0 };
         line.size.plain() > least && line.size.linked < 0.3 * line.size.text
     };
     between.iter().filter(is_lead).collect()

@@ -13,10 +13,14 @@ const REACH: (usize, usize) = (3, 8);
 
 pub(super) struct Byline<'a> {
     outline: &'a Outline<'a>,
+    /// The headline, or else the start of the page.
+    anchor: usize,
+    /// By item: whether it lies in comments or furniture.
+    is_foreign: Vec<bool>,
     /// The elements marked as an author or a date, outside comments and sidebars, nearest to the
     /// headline first.
     marked: Vec<usize>,
-    /// The short lines around the headline, nearest first.
+    /// The lines around the headline, nearest first.
     nearby: Vec<String>,
 }
 
@@ -28,9 +32,10 @@ impl<'a> Byline<'a> {
         for (index, item) in items.iter().enumerate().skip(1) {
             let holds_headline = headline.is_some_and(|h| outline.subtree(index).contains(&h));
             // An article's own footer often has its byline.
-            let is_own_footer = item.tag == Tag::Footer
+            let is_own_footer = item.hints.any(Hints::FURNITURE)
+                && (item.tag == Tag::Footer || item.size.text < 200.0)
                 && headline.is_some_and(|h| outline.subtree(item.parent).contains(&h))
-                && items[item.parent].tag != Tag::Body;
+                && items[item.parent].size.text < 0.9 * items[0].size.text;
             let is_aside = item.hints.any(Hints::FURNITURE | Hints::COMMENTS)
                 && !item.hints.any(Hints::AUTHOR);
             is_foreign[index] =
@@ -39,9 +44,8 @@ impl<'a> Byline<'a> {
                 marked.push(index);
             }
         }
-        // Bylines follow their headlines more often than not.
         let anchor = headline.unwrap_or(0);
-        marked.sort_by_key(|&item| if item < anchor { 4 * (anchor - item) } else { item - anchor });
+        marked.sort_by_key(|&item| distance(anchor, item));
 
         let nearby = headline.map_or_else(Vec::new, |headline| {
             let lines = &outline.lines;
@@ -49,10 +53,11 @@ impl<'a> Byline<'a> {
                 lines.split_at(lines.partition_point(|l| l.items.start < headline));
             let after = rest.iter().skip_while(|line| line.items.start < items[headline].end);
             let around = after.take(REACH.1).chain(before.iter().rev().take(REACH.0));
-            let own = around.filter(|line| line.size.text < 100.0 && !is_foreign[line.items.start]);
+            let own =
+                around.filter(|line| line.size.text < 1000.0 && !is_foreign[line.items.start]);
             own.map(|line| text_of(outline, line)).collect()
         });
-        Byline { outline, marked, nearby }
+        Byline { outline, anchor, is_foreign, marked, nearby }
     }
 
     pub fn author(&self) -> Option<String> {
@@ -60,17 +65,29 @@ impl<'a> Byline<'a> {
         let is_author = |&item: &usize| items[item].hints.any(Hints::AUTHOR);
         let marked = self.marked.iter().copied().filter(is_author).find_map(|item| {
             self.outline.short_text(item)?;
-            // The innermost marks, or else the links, hold the names without the words around them.
-            let inside = self.outline.subtree(item);
+            // The innermost marks, or the links in them, hold the names without the words around.
             let is_innermost = |&i: &usize| !self.outline.subtree(i).skip(1).any(|j| is_author(&j));
-            let parts = inside.filter(is_author).filter(is_innermost).flat_map(|part| {
-                let link = self.outline.subtree(part).find(|&i| items[i].tag == Tag::A);
-                self.outline.short_text(link.unwrap_or(part))
+            let parts = self.outline.subtree(item).filter(is_author).filter(is_innermost);
+            let names = parts.flat_map(|part| {
+                let links = self.outline.subtree(part).filter(|&i| items[i].tag == Tag::A);
+                links
+                    .take(1)
+                    .chain([part])
+                    .find_map(|i| Some((i, names::join(self.outline.short_text(i))?)))
             });
-            names::join(parts)
+            // Co-authors are marked up alike; the rest are titles, addresses and such.
+            let style = |item: usize| {
+                (items[item].tag, self.outline.document.attr(items[item].node, "class"))
+            };
+            let names: Vec<_> = names.collect();
+            let first = style(names.first()?.0);
+            names::join(
+                names.iter().filter(|(item, _)| style(*item) == first).map(|(_, name)| name),
+            )
         });
         marked.or_else(|| {
-            let introduced = self.nearby.iter().filter_map(|line| names::after_introduction(line));
+            let short = self.nearby.iter().filter(|line| line.len() < 120);
+            let introduced = short.filter_map(|line| names::after_introduction(line));
             let mut named = introduced.filter(|names| !names.starts_with(char::is_lowercase));
             named.find_map(|names| names::join([names]))
         })
@@ -83,13 +100,41 @@ impl<'a> Byline<'a> {
             let text = || date::find(&self.outline.short_text(item)?, order);
             ["datetime", "content", "title"].into_iter().find_map(attr).or_else(text)
         };
-        let is_published = |&&item: &&usize| {
-            let hints = items[item].hints;
-            hints.any(Hints::DATE) && !hints.any(Hints::MODIFIED)
+        let marked = self.marked.iter().filter(|&&item| items[item].hints.any(Hints::DATE));
+        // Blogs mark a post that never changed as both published and updated.
+        let is_change = |&&item: &&usize| items[item].hints.any(Hints::MODIFIED);
+        let (near, far): (Vec<&usize>, _) =
+            marked.partition(|&&item| item.abs_diff(self.anchor) < 60);
+        let first = |marked: &[&usize]| {
+            let marked = marked.iter().copied();
+            marked.clone().filter(|item| !is_change(item)).chain(marked).find_map(read)
         };
-        (self.marked.iter().filter(is_published).find_map(read))
-            .or_else(|| self.nearby.iter().find_map(|line| date::find(line, order)))
+        (first(&near).or_else(|| self.nearby.iter().find_map(|line| date::in_byline(line, order))))
+            .or_else(|| first(&far))
     }
+
+    /// The date on a short line further off: the first in the text, or the only one on the page.
+    pub fn unmarked_date(&self, order: Order) -> Option<Date> {
+        let lines = self.outline.lines.iter().filter(|line| {
+            (6.0..90.0).contains(&line.size.text) && !self.is_foreign[line.items.start]
+        });
+        let dated: Vec<(&Line, Date)> = lines
+            .filter_map(|line| Some((line, date::in_byline(&text_of(self.outline, line), order)?)))
+            .collect();
+        let &(_, first) = dated.first()?;
+        if dated.iter().all(|&(_, date)| date == first) {
+            return Some(first);
+        }
+        let stamps =
+            dated.iter().filter(|(line, _)| line.size.text < 45.0 && line.size.plain() > 0.0);
+        let near = stamps.filter(|(line, _)| line.items.start.abs_diff(self.anchor) < 300);
+        near.min_by_key(|(line, _)| distance(self.anchor, line.items.start)).map(|&(_, date)| date)
+    }
+}
+
+/// Bylines follow their headlines more often than not.
+fn distance(headline: usize, item: usize) -> usize {
+    if item < headline { 4 * (headline - item) } else { item - headline }
 }
 
 fn text_of(outline: &Outline, line: &Line) -> String {

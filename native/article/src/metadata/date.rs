@@ -59,6 +59,17 @@ pub(super) fn find(text: &str, order: Order) -> Option<Date> {
     })
 }
 
+/// The date in a short line, or at the start of a paragraph. One within a sentence is the date of
+/// something else.
+pub(super) fn in_byline(line: &str, order: Order) -> Option<Date> {
+    let is_sentence = line.len() > 120 || (line.ends_with(['.', '。']) && line.len() > 35);
+    if !is_sentence {
+        return find(line, order);
+    }
+    let mut parts = parts(line);
+    read([parts.next()?, parts.next()?, parts.next()?], order)
+}
+
 /// A date in a value meant for machines, which may also be packed as `20200403`.
 pub(super) fn parse(value: &str, order: Order) -> Option<Date> {
     find(value, order).or_else(|| valid(value.get(..8)?.parse().ok()?))

@@ -42,7 +42,7 @@ const AUTHOR_TAGS: &[&str] = &[
 
 #[rustfmt::skip]
 const DATE_TAGS: &[&str] = &[
-    "article:published_time", "og:published_time", "og:article:published_time", "datepublished",
+    "og:published_time", "og:article:published_time", "datepublished",
     "citation_publication_date", "citation_date", "dc.date.issued", "dcterms.issued", "pubdate",
     "publishdate", "publish_date", "publish-date", "parsely-pub-date", "sailthru.date", "date",
     "dc.date", "dcterms.date", "dc.date.created", "dcterms.created", "datecreated",
@@ -65,14 +65,29 @@ pub fn metadata(document: &Document) -> Metadata {
         .and_then(|language| language_tag(&language));
 
     let order = Order::of_language(language.as_deref());
-    let published = (linked.text("datePublished").and_then(|value| date::parse(&value, order)))
-        .or_else(|| tags.all(DATE_TAGS).find_map(|value| date::parse(value, order)))
-        .or_else(|| byline.date(order))
-        .or_else(|| date::find(canonical.as_deref()?, order));
+    let published = (tags
+        .all(&["article:published_time"])
+        .find_map(|value| date::parse(value, order)))
+    .or_else(|| date::parse(&linked.text("datePublished")?, order))
+    .or_else(|| tags.all(DATE_TAGS).find_map(|value| date::parse(value, order)))
+    .or_else(|| byline.date(order))
+    .or_else(|| tags.with_key_part(&["publish", "pubdate"]).find_map(|v| date::parse(v, order)))
+    .or_else(|| date::find(canonical.as_deref()?, order))
+    .or_else(|| date::in_byline(&tags.first(&["title"])?, order))
+    .or_else(|| byline.unmarked_date(order));
 
-    let author = names::join(linked.authors())
-        .or_else(|| AUTHOR_TAGS.iter().find_map(|&key| names::join(tags.all(&[key]))))
-        .or_else(|| byline.author());
+    // A site that names itself as the author may still show a person in the byline.
+    let is_site = |name: &String| {
+        let is_domain = canonical
+            .as_ref()
+            .is_some_and(|url| name.contains('.') && url.contains(&name.to_lowercase()));
+        is_domain || site.as_ref().is_some_and(|site| letters(site) == letters(name))
+    };
+    let tagged = AUTHOR_TAGS.iter().filter_map(|&key| names::join(tags.all(&[key])));
+    let declared: Vec<_> = names::join(linked.authors()).into_iter().chain(tagged).collect();
+    let author = (declared.iter().find(|name| !is_site(name)).cloned())
+        .or_else(|| byline.author())
+        .or_else(|| declared.into_iter().next());
 
     Metadata {
         title: title(headline, &tags, &linked, site.as_deref()),

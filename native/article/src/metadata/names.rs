@@ -7,7 +7,7 @@ use super::tidy;
 const INTRODUCTIONS: &[&str] = &[
     "written by", "posted by", "published by", "story by", "words by", "by", "authors", "author",
     "geschrieben von", "veröffentlicht von", "verfasst von", "erstellt von", "ein beitrag von",
-    "ein artikel von", "von", "autorin", "autoren", "autor", "text", "écrit par", "publié par",
+    "ein artikel von", "artikel von", "beitrag von", "interview", "von", "autorin", "autoren", "autor", "text", "écrit par", "publié par",
     "par", "auteur", "escrito por", "por", "door", "автор", "作者", "记者", "著者",
 ];
 
@@ -15,6 +15,14 @@ const CONJUNCTIONS: &[&str] = &["and", "und", "et", "&"];
 
 /// Words that end the names and start the date or the like.
 const ENDINGS: &[&str] = &["on", "am", "le", "in", "for", "-", "–", "—", "updated", "published"];
+
+/// Words that stand beside a name in a byline, and start none.
+#[rustfmt::skip]
+const LABELS: &[&str] = &[
+    "posted", "published", "updated", "written", "follow", "about", "more", "view", "photo", "image",
+    "contact", "veröffentlicht", "publiziert", "aktualisiert", "über", "alle", "mehr", "foto", "bild",
+    "kontakt", "datum", "quelle", "publié", "publicado",
+];
 
 /// More than any byline has, and a bound on the search for repeats.
 const MAX_NAMES: usize = 100;
@@ -42,19 +50,30 @@ pub(super) fn after_introduction(text: &str) -> Option<&str> {
 
 fn split(text: &str) -> Vec<String> {
     let Some(text) = tidy(text).filter(|text| !text.contains("://")) else { return Vec::new() };
-    let text = after_introduction(&text).unwrap_or(&text);
+    let after_by = text.split_once(" by ").map(|(_, names)| names);
+    let text = after_introduction(&text).or(after_by).unwrap_or(&text);
     let text = text.split(['|', '·', '•', '(']).next().unwrap_or_default();
     let is_ending = |word: &str| {
         ENDINGS.contains(&word) || word.starts_with(|c: char| c.is_ascii_digit() || c == '@')
     };
-    let words = text.split(' ').take_while(|word| !is_ending(word));
-    let words = words.map(|word| if CONJUNCTIONS.contains(&word) { ";" } else { word });
-    let text = words.collect::<Vec<_>>().join(" ");
-    // "Lee, Ann" is one name, and "Ann Lee, Bo Chen" two.
-    let commas_separate = text.split(',').next().is_some_and(|first| first.contains(' '));
-    text.split(|c| matches!(c, ';' | '、') || (c == ',' && commas_separate))
-        .map(|name| name.trim_matches([' ', ',', ':', '/']))
-        .filter(|name| name.contains(char::is_alphabetic) && name.split(' ').count() <= 6)
-        .map(str::to_owned)
-        .collect()
+    let words: Vec<&str> = text.split(' ').take_while(|word| !is_ending(word)).collect();
+    let whole = words.join(" ");
+    let marked = words.iter().map(|word| if CONJUNCTIONS.contains(word) { "," } else { word });
+    let marked = marked.collect::<Vec<_>>().join(" ");
+    // "Ann Lee, Bo Chen" is two names, but "Lee, Ann" and "Food and Drink" are one each.
+    let full_names = marked.split(',').filter(|part| part.trim().contains(' ')).count();
+    let names: Vec<&str> = match full_names > 1 {
+        true => marked.split([',', ';']).collect(),
+        false => whole.split([';', '、']).collect(),
+    };
+    let names = names.into_iter().map(|name| name.trim_matches([' ', ',', ':', '/']));
+    names.filter(|name| is_name(name)).map(str::to_owned).collect()
+}
+
+fn is_name(text: &str) -> bool {
+    let first_word = text.split([' ', ':']).next().unwrap_or_default().to_lowercase();
+    text.contains(char::is_alphabetic)
+        && text.split(' ').count() <= 6
+        && !text.contains('@')
+        && !LABELS.contains(&first_word.as_str())
 }

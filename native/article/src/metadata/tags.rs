@@ -52,6 +52,13 @@ impl<'a> Tags<'a> {
         })
     }
 
+    /// The values of the keys that hold one of these parts, such as a vendor's `x:publish_time`.
+    pub fn with_key_part(&self, parts: &[&str]) -> impl Iterator<Item = &str> {
+        let named =
+            self.values.iter().filter(|(key, _)| parts.iter().any(|part| key.contains(part)));
+        named.map(|(_, value)| &**value)
+    }
+
     pub fn first(&self, keys: &[&str]) -> Option<String> {
         self.all(keys).find_map(tidy)
     }
