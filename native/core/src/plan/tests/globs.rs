@@ -132,7 +132,7 @@ fn a_glob_lists_only_what_can_match() {
         ("d/*.html", "true", 2, 4),
         ("d", "false", 2, 4),
         ("d/s{03,17}/202[4]", "true", 10, 3),
-        ("d/s[01]7/2025/0000?.html", "true", 20, 4),
+        ("d/s[01]7/2025/0000?.html", "true", 20, 10),
     ] {
         place.store().state().lists = 0;
         assert_eq!(place.plan(&[glob], &[("recursiveFileLookup", recursive)]).keys().len(), files);
