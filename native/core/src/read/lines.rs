@@ -29,6 +29,8 @@ pub struct Lines {
     /// A copy of the start of the buffer, if that is valid UTF-8. Checking many lines at once and
     /// copying them costs less than checking each.
     checked: String,
+    /// The length of the byte order mark.
+    mark: u64,
     /// The offset of the buffer in the inflated file.
     base: u64,
     /// The first byte of the buffer that has not been used.
@@ -42,7 +44,7 @@ pub struct Lines {
 }
 
 pub struct Line<'a> {
-    /// Where it starts in the inflated file.
+    /// Where it starts in the inflated file. The first line is at 0, byte order mark or not.
     pub offset: u64,
     /// `None` if it is too long.
     bytes: Option<&'a [u8]>,
@@ -103,6 +105,7 @@ impl Lines {
             line_feed: line_feed(encoding),
             buffer: Vec::new(),
             checked: String::new(),
+            mark: mark as u64,
             base,
             cursor: 0,
             end: u64::MAX,
@@ -146,6 +149,7 @@ impl Lines {
         self.cursor = line.end + ending;
         let bytes = (length <= self.longest).then_some(&self.buffer[line.clone()]);
         let checked = self.checked.get(line);
+        let offset = if offset == self.mark { 0 } else { offset };
         Ok((length + ending > 0).then_some(Line { offset, bytes, checked, encoding }))
     }
 
@@ -288,7 +292,7 @@ mod tests {
         let text = format!("\u{feff}{}", "\u{a0d}\u{d00}\u{a00}\r\n".repeat(200));
         for order in [u16::to_le_bytes, u16::to_be_bytes] {
             let bytes: Vec<u8> = text.encode_utf16().flat_map(order).collect();
-            let line = |n: u64| (2 + 10 * n, Some("\u{a0d}\u{d00}\u{a00}".into()));
+            let line = |n: u64| (2 * n.min(1) + 10 * n, Some("\u{a0d}\u{d00}\u{a00}".into()));
             assert_eq!(read(&bytes, 3, 100), (0..200).map(line).collect::<Vec<_>>());
         }
     }

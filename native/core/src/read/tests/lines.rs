@@ -22,7 +22,7 @@ fn sample(random: &mut fastrand::Rng, mark: &str, encode: fn(&str) -> Vec<u8>) -
             _ if left == 0 && !line.is_empty() && random.bool() => "",
             any => any,
         };
-        rows.push(json!([bytes.len(), line]));
+        rows.push(json!([if rows.is_empty() { 0 } else { bytes.len() }, line]));
         bytes.extend(encode(&(line + ending)));
     }
     (bytes, rows.into())
@@ -81,7 +81,7 @@ fn a_compressed_file_is_read_once_even_if_it_was_split() {
         for compress in COMPRESSORS {
             let bytes = [compress("\u{feff}one\r".as_bytes()), compress(b"\ntwo")].concat();
             shelf.only("a.txt", &bytes).split(ranges(vec![1, 9], bytes.len()));
-            assert_eq!(shelf.read(&[LINES], &["offset", "value"]), json!([[3, "one"], [8, "two"]]));
+            assert_eq!(shelf.read(&[LINES], &["offset", "value"]), json!([[0, "one"], [8, "two"]]));
         }
     }
 }
