@@ -23,8 +23,12 @@ pub fn begin<'local>(
         let columns = Columns::from_spark(&from_json(env, &schema)?).map_err(Error::from)?;
         let mut job = from_json::<WriteRequest>(env, &request)?.job(columns)?;
         let begun = job.begin().map_err(Error::from)?.then(|| {
-            let partition_columns: Vec<_> = job.partition_columns().collect();
-            json!({"job": job, "partitionColumns": partition_columns, "replaces": job.replaces()})
+            json!({
+                "job": job,
+                "target": job.target().to_string(),
+                "partitionColumns": job.partition_columns().collect::<Vec<_>>(),
+                "replaces": job.replaces(),
+            })
         });
         to_json(env, &begun)
     })

@@ -1,11 +1,14 @@
 package trawl.spark.write
 
+import scala.util.control.NonFatal
+
 import com.fasterxml.jackson.databind.JsonNode
 import org.apache.spark.TaskContext
 import org.apache.spark.sql.catalyst.InternalRow
+import org.apache.spark.sql.execution.SQLExecution
 import org.apache.spark.sql.functions.{col, monotonically_increasing_id}
 import org.apache.spark.sql.internal.SQLConf
-import org.apache.spark.sql.{DataFrame, SaveMode}
+import org.apache.spark.sql.{DataFrame, SaveMode, SparkSession}
 import org.slf4j.LoggerFactory
 
 import trawl.spark.{Internals, Json, SessionInfo}
@@ -38,6 +41,7 @@ private[spark] object TrawlWrite {
               throw failure
           }
         Option(native.commit(job, outputs.mkString("[", ",", "]"))).foreach(log.warn(_))
+        refreshCaches(df.sparkSession, begun.get("target").asText)
       }
     }
   }
@@ -100,6 +104,16 @@ private[spark] object TrawlWrite {
   private def stage(df: DataFrame, job: String, session: SessionInfo): Array[String] = {
     val task = new WriteTask(job, df.schema, session)
     val run = (context: TaskContext, rows: Iterator[InternalRow]) => task.run(context, rows)
-    df.sparkSession.sparkContext.runJob(df.queryExecution.toRdd, run)
+    // As a query of its own, it shows its metrics in the UI and completes any `observe`.
+    SQLExecution.withNewExecutionId(df.queryExecution, Some("trawl")) {
+      df.sparkSession.sparkContext.runJob(df.queryExecution.toRdd, run)
+    }
   }
+
+  /** A cached read of the path would go on giving the old rows, even to new queries. */
+  private def refreshCaches(spark: SparkSession, path: String): Unit =
+    // This needs a Hadoop file system for the path. With none, Spark cannot have cached it.
+    if (!spark.sharedState.cacheManager.isEmpty)
+      try spark.catalog.refreshByPath(path)
+      catch { case NonFatal(cause) => log.info(s"cached reads of $path were not refreshed", cause) }
 }
