@@ -4,7 +4,7 @@ use std::fs;
 use std::io::{Read, Write};
 use std::net::{SocketAddr, TcpListener, TcpStream};
 use std::path::Path;
-use std::process::{Child, Command, Stdio};
+use std::process::{Child, Command};
 use std::time::{Duration, Instant};
 
 use object_store::azure::{AzureAccessKey, AzureAuthorizer, AzureCredential};
@@ -25,14 +25,18 @@ struct Server {
 }
 
 impl Server {
-    fn start(command: impl FnOnce(SocketAddr) -> Command) -> Self {
+    /// Waits until the server prints `ready`. Before that, MinIO asks clients to wait a minute.
+    fn start(ready: &str, command: impl FnOnce(SocketAddr) -> Command) -> Self {
         let address = TcpListener::bind("127.0.0.1:0").unwrap().local_addr().unwrap();
-        let process = command(address).stdout(Stdio::null()).stderr(Stdio::null()).spawn().unwrap();
+        let log = tempfile::NamedTempFile::new().unwrap();
+        let output = || log.as_file().try_clone().unwrap();
+        let printed = || fs::read_to_string(&log).unwrap();
+        let process = command(address).stdout(output()).stderr(output()).spawn().unwrap();
         let mut server = Self { process, address };
         let start = Instant::now();
-        while TcpStream::connect(address).is_err() {
-            assert_eq!(server.process.try_wait().unwrap(), None, "the server has exited");
-            assert!(start.elapsed() < Duration::from_secs(120), "the server did not start");
+        while !printed().contains(ready) {
+            assert_eq!(server.process.try_wait().unwrap(), None, "{}", printed());
+            assert!(start.elapsed() < Duration::from_secs(120), "{}", printed());
             std::thread::sleep(Duration::from_millis(50));
         }
         server
@@ -91,9 +95,9 @@ fn assert_denied(store: &dyn Store, setting: &str) {
 /// `home/certs`, over TLS.
 fn minio(program: &Path, home: &Path) -> Server {
     fs::create_dir_all(home.join("disk/data")).unwrap();
-    Server::start(|address| {
+    Server::start("API: http", |address| {
         let mut command = Command::new(program);
-        command.args(["server", "--quiet", "--address", &address.to_string(), "--certs-dir"]);
+        command.args(["server", "--address", &address.to_string(), "--certs-dir"]);
         command.args([home.join("certs"), home.join("disk")]).env("HOME", home);
         command.envs([("MINIO_ROOT_USER", USER), ("MINIO_ROOT_PASSWORD", SECRET)]);
         command.envs([
@@ -118,7 +122,9 @@ fn minio_takes_our_signatures_and_keeps_the_contract() {
 
     let open_uploads = || {
         let objects = fs::read_dir(home.path().join("disk/.minio.sys/multipart")).unwrap();
-        objects.flat_map(|object| fs::read_dir(object.unwrap().path())).flatten().count()
+        let uploads = objects.flat_map(|object| fs::read_dir(object.unwrap().path())).flatten();
+        // A part that was on its way may leave a folder behind, but not the upload's record.
+        uploads.flatten().filter(|upload| upload.path().join("xl.meta").exists()).count()
     };
     run(leave_upload_open(&*store, "staging/a"));
     run(leave_upload_open(&*store, "staging2/b"));
@@ -130,7 +136,7 @@ fn minio_takes_our_signatures_and_keeps_the_contract() {
 #[test]
 fn moto_keeps_the_contract_with_any_key() {
     let Some(program) = cached("venv/bin/moto_server") else { return };
-    let server = Server::start(|address| {
+    let server = Server::start("Running on http", |address| {
         let mut command = Command::new(program);
         command.args(["-H", "127.0.0.1", "-p", &address.port().to_string()]);
         command
@@ -159,7 +165,7 @@ fn moto_keeps_the_contract_with_any_key() {
 fn azurite_takes_our_signatures_and_keeps_the_contract() {
     let Some(program) = cached("azurite/node_modules/.bin/azurite-blob") else { return };
     let home = tempfile::tempdir().unwrap();
-    let server = Server::start(|address| {
+    let server = Server::start("successfully listens", |address| {
         let mut command = Command::new(program);
         command.args(["--disableTelemetry", "--silent", "--inMemoryPersistence"]);
         command.args(["--blobHost", "127.0.0.1", "--blobPort", &address.port().to_string()]);
