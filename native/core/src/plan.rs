@@ -50,11 +50,12 @@ use work::Work;
 
 use crate::{Error, ReadRequest, Result, Rows, Scan};
 
-/// The driver sends about this many requests before it calls on the executors. A Spark job takes
-/// longer than they do, and the few files that they find are named, which saves listing them again.
+/// The driver lists this many pages of keys before it calls on the executors. A Spark job would take
+/// longer, and the files on them are few enough to name, which saves listing them again.
 const OPENING_REQUESTS: u64 = 48;
 
-/// After this many, a job reports, so that what is left can be shared out afresh.
+/// After this many requests a job reports, so that what is left can be shared out afresh. The driver
+/// lists as many folders by itself.
 const JOB_REQUESTS: u64 = 2048;
 
 /// With 64 requests in flight each, this many jobs ask more than a bucket will serve.
@@ -92,12 +93,20 @@ pub struct Outcome(Found);
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Partition {
     /// The positions of the paths that look like globs, but exist as typed.
+    #[serde(default, skip_serializing_if = "is_default")]
     literal: Vec<usize>,
     pieces: Vec<Piece>,
     /// What a limit left unlisted, to be listed only if the other partitions give too few rows.
+    #[serde(default, skip_serializing_if = "is_default")]
     unlisted: Vec<Work>,
     /// What planning passed over. The first partition reports it.
+    #[serde(default, skip_serializing_if = "is_default")]
     tally: Tally,
+}
+
+/// The driver keeps every partition as JSON, so what is empty is left out.
+fn is_default<T: Default + PartialEq>(value: &T) -> bool {
+    *value == T::default()
 }
 
 impl Partition {
@@ -136,25 +145,29 @@ pub fn plan(
     let limit = scan.limit.filter(|&rows| is_row_each || rows <= LARGEST_LAZY_LIMIT);
     let mut is_opening = true;
     while !found.work.is_empty() && limit.is_none_or(|rows| found.load.files < rows) {
+        let stays = match is_opening {
+            true => !found.work.iter().any(Work::is_large_manifest),
+            false => found.work.iter().all(|work| work.root.is_disk()),
+        };
+        let cluster = cluster.as_deref_mut().filter(|_| !stays);
+        let jobs = if cluster.is_some() { job_count(&found, request.session.cores) } else { 1 };
+        // Each round sorts all that waits, so a million folders must not take a thousand rounds.
+        let share = JOB_REQUESTS.max(found.waiting() / 4 / jobs as u64);
+        let names = is_opening && found.work.iter().any(Work::is_keys);
         let goal = Goal {
             seen: found.load,
             files: limit.map(|rows| rows - found.load.files),
-            requests: if is_opening { OPENING_REQUESTS } else { JOB_REQUESTS },
-            names: is_opening,
-            ..Goal::default()
+            requests: if names { OPENING_REQUESTS } else { share },
+            names,
+            any_match: false,
         };
-        let is_local = |work: &Work| work.root.is_disk() && !work.is_large_manifest();
-        let stays = match is_opening {
-            true => !found.work.iter().any(Work::is_large_manifest),
-            false => found.work.iter().all(is_local),
-        };
-        let outcomes = match cluster.as_deref_mut().filter(|_| !stays) {
+        let work = found.take_work(share * jobs as u64);
+        let outcomes = match cluster {
             Some(cluster) => {
                 let job = |work| Job { literal: paths.literal.clone(), work, goal };
-                let shares = share_out(&mut found, request.session.cores);
-                run_all(cluster, shares.into_iter().map(job).collect())?
+                run_all(cluster, share_out(work, jobs).into_iter().map(job).collect())?
             }
-            None => vec![wait(survey.run(found.take_work(JOB_REQUESTS), goal), stop)?],
+            None => vec![wait(survey.run(work, goal), stop)?],
         };
         outcomes.into_iter().for_each(|outcome| found.add(outcome));
         found.compact(&survey.sizing, Load::default(), Vec::new());
@@ -176,12 +189,13 @@ pub fn run_job(scan: &Scan, job: Job, stop: Stop) -> Result<Outcome> {
     wait(survey.run(job.work, job.goal), stop).map(Outcome)
 }
 
-/// Takes the work for one round of jobs. Neighbours are alike in size, so they go to different jobs.
-fn share_out(found: &mut Found, cores: usize) -> Vec<Vec<Work>> {
-    let waiting: u64 = found.work.iter().map(Work::requests).sum();
-    let called_for = (found.load.files / FILES_PER_JOB).max(waiting / JOB_REQUESTS).max(2);
-    let jobs = (called_for as usize).min(cores.clamp(1, MOST_JOBS));
-    let work = found.take_work(jobs as u64 * JOB_REQUESTS);
+fn job_count(found: &Found, cores: usize) -> usize {
+    let called_for = (found.load.files / FILES_PER_JOB).max(found.waiting() / JOB_REQUESTS).max(2);
+    (called_for as usize).min(cores.clamp(1, MOST_JOBS))
+}
+
+/// Neighbours are alike in size, so they go to different jobs.
+fn share_out(work: Vec<Work>, jobs: usize) -> Vec<Vec<Work>> {
     let mut shares = vec![Vec::new(); jobs.min(work.len())];
     work.into_iter().enumerate().for_each(|(at, work)| shares[at % jobs].push(work));
     shares

@@ -12,6 +12,9 @@ use super::survey::{Found, Goal, Survey};
 use super::work::{Kind, Work};
 use crate::Result;
 
+/// On disk each entry costs a call and a page nothing, so a search asks for few at a time.
+const SHORT_PAGE: usize = 128;
+
 impl Survey {
     /// Takes the files that start with `prefix`, one level down, and makes work of the folders.
     pub async fn list_folder(
@@ -26,8 +29,10 @@ impl Survey {
             return Ok(Found::default());
         }
         walk.tally = Tally::default();
-        let mut pages =
-            self.store(root)?.list(Listing::shallow(self.narrow(root, &prefix)), &self.counters);
+        let may_end_early = goal.any_match || goal.files.is_some();
+        let page_size = (may_end_early && root.is_disk()).then_some(SHORT_PAGE);
+        let listing = Listing { page_size, ..Listing::shallow(self.narrow(root, &prefix)) };
+        let mut pages = self.store(root)?.list(listing, &self.counters);
         let (mut sorter, mut files) = (Sorter::default(), 0);
         let (mut work, mut is_whole) = (Vec::new(), false);
         while !goal.is_met(files, walk.tally)

@@ -2,6 +2,7 @@
 //! folder: so a file is taken once, and a folder that can hold nothing is known at its door.
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::ops::Bound::{Excluded, Included, Unbounded};
 
 use trawl_store::{Object, Root};
 
@@ -32,7 +33,10 @@ pub(super) struct Selector {
 #[derive(Default)]
 struct Node {
     names: BTreeMap<String, usize>,
-    wildcards: BTreeMap<Wildcard, usize>,
+    /// By their fixed starts, so that a name is tried against few of thousands.
+    wildcards: BTreeMap<String, BTreeMap<Wildcard, usize>>,
+    /// The lengths of those starts.
+    lengths: BTreeSet<usize>,
     any_depth: Option<usize>,
     /// Each of `names`, bare and with a slash: where its keys start.
     starts: BTreeSet<String>,
@@ -40,6 +44,13 @@ struct Node {
     repeats: bool,
     takes_file: bool,
     takes_folder: bool,
+}
+
+impl Node {
+    /// The wildcards with whose fixed start `name` begins, and where they lead.
+    fn wildcards_for(&self, name: &str) -> impl Iterator<Item = (&Wildcard, &usize)> {
+        self.lengths.iter().filter_map(|&length| self.wildcards.get(name.get(..length)?)).flatten()
+    }
 }
 
 /// What a folder gives because it, or one above it, was matched.
@@ -84,7 +95,11 @@ impl Selector {
                     node.starts.extend([format!("{name}/"), name.clone()]);
                     node.names.entry(name).or_insert(fresh)
                 }
-                Segment::Wildcard(wildcard) => node.wildcards.entry(wildcard).or_insert(fresh),
+                Segment::Wildcard(wildcard) => {
+                    let start = wildcard.prefix();
+                    node.lengths.insert(start.len());
+                    node.wildcards.entry(start).or_default().entry(wildcard).or_insert(fresh)
+                }
                 Segment::AnyDepth => node.any_depth.get_or_insert(fresh),
             };
             if at == fresh {
@@ -154,7 +169,8 @@ impl Selector {
         let may_show = move |wildcard: &Wildcard| {
             !hidden || wildcard.starts_with_dot() && !name.starts_with(STAGING)
         };
-        let matching = node.wildcards.iter().filter(move |(w, _)| may_show(w) && w.matches(name));
+        let matching =
+            node.wildcards_for(name).filter(move |(w, _)| may_show(w) && w.matches(name));
         node.names.get(name).into_iter().chain(matching.map(|(_, child)| child)).copied()
     }
 
@@ -184,15 +200,17 @@ impl Selector {
         }
         let nodes = progress.nodes.iter().map(|&at| &self.nodes[at]);
         let candidates = nodes.flat_map(|node| {
-            let named = node.starts.range(from.to_owned()..).next().cloned();
-            node.wildcards.keys().filter_map(|wildcard| wildcard.seek(from)).chain(named)
+            let named = node.starts.range::<str, _>((Included(from), Unbounded)).next();
+            let later = node.wildcards.range::<str, _>((Excluded(from), Unbounded)).next();
+            let fixed = named.into_iter().chain(later.map(|(start, _)| start)).cloned();
+            node.wildcards_for(from).filter_map(|(wildcard, _)| wildcard.seek(from)).chain(fixed)
         });
         candidates.min()
     }
 }
 
 /// What a walk has met besides the files that it took.
-#[derive(Clone, Copy, Debug, Default, serde::Serialize, serde::Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, serde::Serialize, serde::Deserialize)]
 pub(super) struct Tally {
     /// Bookkeeping, and the subfolders of a lookup that is not recursive.
     pub skipped: u64,
@@ -304,11 +322,10 @@ impl Walk<'_> {
             return String::new();
         }
         let nodes = self.scope().progress.nodes.iter().map(|&at| &selector.nodes[at]);
-        let starts = nodes.flat_map(|node| {
-            let ends = [node.names.keys().next(), node.names.keys().next_back()];
-            node.wildcards.keys().map(Wildcard::prefix).chain(ends.into_iter().flatten().cloned())
-        });
-        starts.reduce(|a, b| common_prefix(&a, &b).into()).unwrap_or_default()
+        let starts =
+            nodes.flat_map(|node| let (names, wildcards) = (node.names.keys(), node.wildcards.keys());
+[names.clone().next(), names.last(), wildcards.clone().next(), wildcards.last()].into_iter().flatten());
+        starts.map(String::as_str).reduce(common_prefix).unwrap_or_default().into()
     }
 
     /// Steps from `from` over the keys that cannot be taken. `None` if no later one can.

@@ -84,6 +84,11 @@ impl Found {
         piece::compact(&mut self.pieces, &gaps, sizing.grain(elsewhere + self.load));
     }
 
+    /// The requests that it takes to start all the work.
+    pub fn waiting(&self) -> u64 {
+        self.work.iter().map(Work::requests).sum()
+    }
+
     /// Takes the work with the least keys, as much as `requests` can start.
     pub fn take_work(&mut self, requests: u64) -> Vec<Work> {
         self.work.sort_unstable();

@@ -45,6 +45,10 @@ impl Work {
         if matches!(self.kind, Kind::Names(_)) { 16 } else { 1 }
     }
 
+    pub fn is_keys(&self) -> bool {
+        matches!(self.kind, Kind::Keys { .. })
+    }
+
     pub fn is_large_manifest(&self) -> bool {
         matches!(self.kind, Kind::Manifests { bytes, .. } if bytes > SMALL_MANIFESTS)
     }

@@ -116,6 +116,14 @@ fn many_stars_take_no_exponential_time() {
 }
 
 #[test]
+fn thousands_of_alternatives_are_not_each_tried_on_every_name() {
+    let keys = numbered("d/", 20_000);
+    let place = Place::memory(false, 5000).with(&keys);
+    let glob = format!("d/0{}*", "{0,1,2,3,4,5,6,7,8,9}".repeat(4));
+    assert_eq!(place.plan(&[glob], &[]).keys(), keys[..10_000]);
+}
+
+#[test]
 fn a_glob_lists_only_what_can_match() {
     let place = Place::memory(true, 100);
     for site in 0..20 {

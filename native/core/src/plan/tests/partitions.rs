@@ -128,6 +128,18 @@ fn a_huge_folder_comes_in_order_and_in_a_few_bytes_a_file() {
 }
 
 #[test]
+fn executors_list_many_small_folders_and_their_files_are_packed_together() {
+    let keys = sorted(
+        numbered("d/", 6000).iter().flat_map(|name| [format!("{name}/a"), format!("{name}0")]),
+    );
+    let planned = Place::memory(false, 500).with(&keys).plan(&["d"], &[]);
+    assert_eq!(planned.keys(), keys);
+    assert!(
+        planned.jobs > 0 && planned.partitions.iter().all(|partition| partition.pieces.len() == 1)
+    );
+}
+
+#[test]
 fn a_limit_lists_little() {
     let keys = numbered("d/", 20_000);
     let place = Place::memory(true, 100).with(&keys);
