@@ -322,9 +322,12 @@ impl Walk<'_> {
             return String::new();
         }
         let nodes = self.scope().progress.nodes.iter().map(|&at| &selector.nodes[at]);
-        let starts =
-            nodes.flat_map(|node| let (names, wildcards) = (node.names.keys(), node.wildcards.keys());
-[names.clone().next(), names.last(), wildcards.clone().next(), wildcards.last()].into_iter().flatten());
+        let starts = nodes.flat_map(|node| {
+            let (names, wildcards) = (node.names.keys(), node.wildcards.keys());
+            [names.clone().next(), names.max(), wildcards.clone().next(), wildcards.max()]
+                .into_iter()
+                .flatten()
+        });
         starts.map(String::as_str).reduce(common_prefix).unwrap_or_default().into()
     }
 
