@@ -104,16 +104,17 @@ impl State<'_> {
     }
 
     fn append(&mut self, parent: NodeId, child: NodeOrText<Handle>) {
-        let outside_body = matches!(self.arena.nodes[parent.index()].tag, Tag::None | Tag::Html);
-        if let Some(comment) = self.comment.take() {
-            self.late_comments.push((parent, comment));
-            if !outside_body || parent == self.unclosed {
-                self.place_comments_from(self.late_comments.len() - 1, outside_body);
+        let Node { tag, namespace, .. } = self.arena.nodes[parent.index()];
+        let outside_body = matches!(tag, Tag::None | Tag::Html) && namespace == Namespace::Html;
+        match self.comment.take() {
+            Some(comment)
+                if outside_body && (parent != self.unclosed || !self.late_comments.is_empty()) =>
+            {
+                return self.late_comments.push((parent, comment));
             }
-            return;
-        }
-        if outside_body {
-            self.place_late_comments();
+            Some(comment) => return self.place_comment(parent, comment),
+            None if outside_body => self.place_late_comments(),
+            None => {}
         }
         match child {
             NodeOrText::AppendText(text) => {
@@ -138,15 +139,15 @@ impl State<'_> {
             && !self.arena.just_moved()
     }
 
-    fn place_comments_from(&mut self, first: usize, all: bool) {
-        for (parent, comment) in self.late_comments.split_off(if all { 0 } else { first }) {
-            self.return_to(parent, self.arena.next_id());
-            self.arena.push(parent, comment);
-        }
+    fn place_comment(&mut self, parent: NodeId, comment: Node) {
+        self.return_to(parent, self.arena.next_id());
+        self.arena.push(parent, comment);
     }
 
     fn place_late_comments(&mut self) {
-        self.place_comments_from(0, true);
+        for (parent, comment) in std::mem::take(&mut self.late_comments) {
+            self.place_comment(parent, comment);
+        }
     }
 
     /// Writes one tag with the attributes of all, in order, so that the first of a name counts.

@@ -142,7 +142,8 @@ impl<'a> Standard<'a> {
 
     /// Gives the start tag at `span` to the element that it made, if it made one from `first` on.
     pub fn claim(&mut self, first: NodeId, tag: Tag, span: Span) {
-        if let Some(last) = self.arena().nodes[first.index()..].last_mut()
+        if let Some(last) =
+            self.arena().nodes[first.index()..].iter_mut().rfind(|node| node.tag != Tag::None)
             && (last.tag == tag
                 || (last.tag, last.namespace, tag) == (Tag::Img, Namespace::Html, Tag::Image))
         {

@@ -10,7 +10,7 @@ use crate::simd::{Baseline, Chunk};
 /// One attribute, decoded only when asked.
 #[derive(Clone, Copy)]
 pub struct Attribute<'a> {
-    pub(crate) source: &'a str,
+    source: &'a str,
     name: Span,
     pub(crate) value: Span,
 }
@@ -40,6 +40,25 @@ impl<'a> Attribute<'a> {
     #[inline]
     pub fn value(&self) -> Cow<'a, str> {
         escapes::decode(self.source, self.value.range(), Escapes::Attribute)
+    }
+
+    /// Whether `test` holds for one of the words in the value. It may see a word twice.
+    #[inline(always)]
+    pub(crate) fn any_word(&self, mut test: impl FnMut(&[u8]) -> bool) -> bool {
+        let (bytes, mut rest) = (self.source.as_bytes(), self.value.range());
+        while !rest.is_empty() {
+            let stops = |chunk: Baseline| chunk.or_one_of(chunk.lanes_at_most(b' '), b"&");
+            let end = Baseline::find_in(bytes, rest.clone(), stops);
+            if end < rest.end && !SPACE[bytes[end] as usize] {
+                std::hint::cold_path();
+                return self.value().split_ascii_whitespace().any(|word| test(word.as_bytes()));
+            }
+            if rest.start < end && test(&bytes[rest.start..end]) {
+                return true;
+            }
+            rest.start = end + 1;
+        }
+        false
     }
 
     #[inline]
@@ -80,9 +99,7 @@ impl<'a> Attributes<'a> {
         let (all, mut bits, mut names) = (self.clone(), 0u128, None::<HashSet<_>>);
         self.map(|attribute| (attribute.name(), attribute)).enumerate().filter_map(
             move |(index, (name, attribute))| {
-                let bytes = name.as_bytes();
-                let ends = 5 * usize::from(bytes[0]) + 11 * usize::from(bytes[bytes.len() - 1]);
-                let bit = 1 << ((ends + 23 * bytes.len()) % 128);
+                let bit = name_bit(name.as_bytes());
                 if bits & bit != 0 && names.is_none() {
                     names = Some(all.clone().take(index).map(|earlier| earlier.name()).collect());
                 }
@@ -104,6 +121,13 @@ impl<'a> Iterator for Attributes<'a> {
         let (name, value) = read(self.source.as_bytes(), &mut self.at)?;
         Some(Attribute { source: self.source, name, value })
     }
+}
+
+/// A bit that equal names share, and that the other names of a tag seldom do.
+#[inline(always)]
+pub fn name_bit(name: &[u8]) -> u128 {
+    let letter = |byte: Option<&u8>| byte.map_or(0, |&byte| usize::from(byte));
+    1 << ((5 * letter(name.first()) + 11 * letter(name.last()) + 23 * name.len()) % 128)
 }
 
 pub struct TagEnd {

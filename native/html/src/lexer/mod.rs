@@ -10,7 +10,7 @@ mod tests;
 
 use std::ops::Range;
 
-pub use attributes::{Attribute, Attributes};
+pub use attributes::{Attribute, Attributes, name_bit};
 pub use doctype::parse_doctype;
 
 use crate::simd::{self, Baseline, Chunk, Job, WIDTH};

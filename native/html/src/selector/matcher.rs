@@ -69,12 +69,13 @@ impl Matcher<'_> {
                 document.tag(element) == Tag::Other
                     && document.written_name(element).eq_ignore_ascii_case(name)
             }
-            Test::Id(id) => {
-                document.attr(element, "id").is_some_and(|own| self.is_same_name(&own, id))
+            Test::Id(id) => document
+                .attr(element, "id")
+                .is_some_and(|own| self.is_same_name(own.as_bytes(), id)),
+            Test::Class(class) => {
+                let classes = document.raw_attrs(element).find(|attribute| attribute.is("class"));
+                classes.is_some_and(|classes| classes.any_word(|own| self.is_same_name(own, class)))
             }
-            Test::Class(class) => document.attr(element, "class").is_some_and(|classes| {
-                classes.split_ascii_whitespace().any(|own| self.is_same_name(own, class))
-            }),
             Test::Attribute { name, value } => has_attribute(document, element, name, value),
             Test::Root => document.parent(element) == Some(NodeId::ROOT),
             Test::Empty => {
@@ -101,8 +102,12 @@ impl Matcher<'_> {
     }
 
     /// Compares classes or ids.
-    fn is_same_name(&self, a: &str, b: &str) -> bool {
-        if self.document.quirks { a.eq_ignore_ascii_case(b) } else { a == b }
+    fn is_same_name(&self, own: &[u8], name: &str) -> bool {
+        if self.document.quirks {
+            own.eq_ignore_ascii_case(name.as_bytes())
+        } else {
+            own == name.as_bytes()
+        }
     }
 
     fn has_related(

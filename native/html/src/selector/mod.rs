@@ -7,6 +7,7 @@ mod compile;
 mod matcher;
 mod set;
 mod syntax;
+mod words;
 
 use std::fmt;
 

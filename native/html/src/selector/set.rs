@@ -7,6 +7,7 @@ use std::ops::Range;
 use std::sync::atomic::{AtomicU64, Ordering};
 
 use super::matcher::{Knowledge, Matcher, neighbour};
+use super::words::{self, ATTRIBUTE, CLASS, ID, Sightings, Word};
 use super::{Alternative, Compound, Reach, Relation, Selector, Test};
 use crate::tag::Tag;
 use crate::tree::{Document, NodeId};
@@ -24,7 +25,9 @@ pub struct SelectorSet {
     entries: Vec<Entry>,
     /// The entries that look below the scope, by what their element must have.
     by_tag: Box<[TagFile; 256]>,
-    by_word: Box<[Vec<u32>; WORD_FILES]>,
+    by_word: Box<[Vec<u32>; words::FILES]>,
+    /// The files of the words that some entry has an interest in.
+    watched: Box<[bool; words::FILES]>,
     /// The tags that have entries, and `template`, whose contents the walk leaps over.
     visits: [bool; 256],
     /// The entries that look elsewhere, each by itself.
@@ -40,6 +43,8 @@ struct Entry {
     compound: Compound,
     reach: Reach,
     first_memo: usize,
+    /// A word that a walk of the whole page meets before any match.
+    herald: Option<Word>,
 }
 
 #[derive(Clone, Debug, Default)]
@@ -49,26 +54,12 @@ struct TagFile {
     words: u8,
 }
 
-const ID: u8 = 1;
-const CLASS: u8 = 2;
-const ATTRIBUTE: u8 = 4;
-const WORD_FILES: usize = 1024;
-
-/// Where an id, a class or an attribute's name is filed, whatever its letter case.
-#[inline]
-fn word_file(kind: u8, word: &str) -> usize {
-    let word = word.as_bytes();
-    let letter = |at: usize| word.get(at).map_or(0, |byte| byte | 0x20);
-    let sample = [letter(0), letter(word.len() / 2), letter(word.len().wrapping_sub(1)), kind];
-    let hash = u32::from_le_bytes(sample).wrapping_add((word.len() as u32) << 27);
-    (hash.wrapping_mul(0x9e37_79b1) >> (32 - WORD_FILES.ilog2())) as usize
-}
-
 /// The matches of a [`SelectorSet`], and what it has learnt about the page. Keep one for each set.
 #[derive(Default)]
 pub struct Matches {
     found: Vec<Vec<NodeId>>,
     knowledge: Knowledge,
+    sightings: Sightings,
     /// The set and the document that the knowledge is about.
     subject: (u64, u64),
     /// For each entry like `~ p`: an earlier scope, and the nodes between which its matches lay.
@@ -92,18 +83,37 @@ impl SelectorSet {
             by_tag: Box::new(std::array::from_fn(|_| TagFile::default())),
             by_word: Box::new(std::array::from_fn(|_| Vec::new())),
             visits: std::array::from_fn(|tag| tag == Tag::Template as usize),
+            watched: Box::new([false; words::FILES]),
             outside: Vec::new(),
             memos: 0,
             serial: SETS.fetch_add(1, Ordering::Relaxed),
         };
         for (index, (selector, want)) in selectors.into_iter().enumerate() {
             for Alternative { compound, reach } in selector.alternatives {
-                set.file(Entry { selector: index, compound, reach, first_memo: set.memos });
+                let first_memo = set.memos;
+                set.file(Entry { selector: index, compound, reach, first_memo, herald: None });
             }
             set.wants.push(want);
             set.memos += selector.memos;
         }
+        set.watch_for_heralds();
         set
+    }
+
+    /// If the attributes of all elements are read anyway, it costs little to learn that there has
+    /// been no `#main` yet, and that spares each `p` the search of its ancestors.
+    fn watch_for_heralds(&mut self) {
+        let files = &mut self.by_tag[1..Tag::ALL.len()];
+        if files.iter().any(|file| file.words == 0) {
+            return;
+        }
+        for entry in self.entries.iter_mut().filter(|entry| entry.reach == Reach::Inside) {
+            entry.herald = Word::required_earlier_by(&entry.compound);
+            if let Some(word) = entry.herald {
+                self.watched[word.file] = true;
+                files.iter_mut().for_each(|file| file.words |= word.kind);
+            }
+        }
     }
 
     fn file(&mut self, entry: Entry) {
@@ -113,23 +123,19 @@ impl SelectorSet {
             Test::Name(_) => Some(Tag::Other),
             _ => None,
         });
-        let words = entry.compound.iter().filter_map(|test| match test {
-            Test::Id(id) => Some((ID, id)),
-            Test::Class(class) => Some((CLASS, class)),
-            Test::Attribute { name, .. } if tag.is_none() => Some((ATTRIBUTE, name)),
-            _ => None,
-        });
-        let word = words.min_by_key(|&(kind, _)| kind);
+        let word = Word::required_by(&entry.compound)
+            .filter(|word| word.kind != ATTRIBUTE || tag.is_none());
         if entry.reach == Reach::Inside {
             for &tag in tag.as_ref().map_or(&Tag::ALL[1..], std::slice::from_ref) {
                 self.visits[tag as usize] = true;
                 match word {
-                    Some((kind, _)) => self.by_tag[tag as usize].words |= kind,
+                    Some(word) => self.by_tag[tag as usize].words |= word.kind,
                     None => self.by_tag[tag as usize].entries.push(index),
                 }
             }
-            if let Some((kind, word)) = word {
-                self.by_word[word_file(kind, word)].push(index);
+            if let Some(word) = word {
+                self.by_word[word.file].push(index);
+                self.watched[word.file] = true;
             }
         } else {
             self.outside.push(index);
@@ -156,8 +162,15 @@ impl SelectorSet {
         let scope = if top == NodeId::ROOT { html().unwrap_or(top) } else { top };
         let knowledge = &mut matches.knowledge;
         let matcher = Matcher { document: *document, scope, knowledge, first_memo: 0 };
-        let found = &mut matches.found;
-        let mut search = Search { set: self, matcher, found, unfinished: self.wants.len() };
+        matches.sightings.begin_walk();
+        let mut search = Search {
+            set: self,
+            matcher,
+            found: &mut matches.found,
+            sightings: &mut matches.sightings,
+            whole_page: top == NodeId::ROOT,
+            unfinished: self.wants.len(),
+        };
         if self.outside.len() < self.entries.len() {
             search.look_below(top);
         }
@@ -171,6 +184,8 @@ struct Search<'a> {
     set: &'a SelectorSet,
     matcher: Matcher<'a>,
     found: &'a mut [Vec<NodeId>],
+    sightings: &'a mut Sightings,
+    whole_page: bool,
     /// How many selectors want more matches.
     unfinished: usize,
 }
@@ -193,7 +208,9 @@ impl Search<'_> {
                     (next, wanted) = (document.following(element), 0);
                 }
                 let file = &set.by_tag[document.tag(element) as usize];
-                self.try_entries(&file.entries, element);
+                if !file.entries.is_empty() {
+                    self.try_entries(&file.entries, element);
+                }
                 if file.words != 0 {
                     self.try_words(file.words, element);
                 }
@@ -206,23 +223,19 @@ impl Search<'_> {
 
     /// Tries the entries that are filed under the element's id, classes and attributes.
     fn try_words(&mut self, mut kinds: u8, element: NodeId) {
-        let by_word = &self.set.by_word;
-        let mut tried = Tried::default();
+        self.sightings.begin_element();
         for attribute in self.matcher.document.raw_attrs(element) {
-            let mut try_word = |kind, word: &str| {
-                let file = word_file(kind, word);
-                if !by_word[file].is_empty() && tried.insert(file) {
-                    self.try_entries(&by_word[file], element);
-                }
-            };
             if kinds & ATTRIBUTE != 0 {
-                try_word(ATTRIBUTE, attribute.raw_name());
+                self.try_word(ATTRIBUTE, attribute.raw_name().as_bytes(), element);
             }
             if kinds & CLASS != 0 && attribute.is("class") {
-                attribute.value().split_ascii_whitespace().for_each(|class| try_word(CLASS, class));
+                attribute.any_word(|class| {
+                    self.try_word(CLASS, class, element);
+                    false
+                });
                 kinds &= !CLASS;
             } else if kinds & ID != 0 && attribute.is("id") {
-                try_word(ID, &attribute.value());
+                self.try_word(ID, attribute.value().as_bytes(), element);
                 kinds &= !ID;
             }
             if kinds == 0 {
@@ -232,9 +245,23 @@ impl Search<'_> {
     }
 
     #[inline(always)]
+    fn try_word(&mut self, kind: u8, word: &[u8], element: NodeId) {
+        let file = words::file_of(kind, word);
+        if self.set.watched[file] && self.sightings.note(file) {
+            self.try_entries(&self.set.by_word[file], element);
+        }
+    }
+
+    #[inline]
     fn try_entries(&mut self, entries: &[u32], element: NodeId) {
         for &entry in entries {
             let entry = &self.set.entries[entry as usize];
+            if entry
+                .herald
+                .is_some_and(|word| self.whole_page && !self.sightings.met_in_this_walk(word))
+            {
+                continue;
+            }
             let first_only = self.set.wants[entry.selector] == Want::First;
             let last = self.found[entry.selector].last();
             if last.is_none_or(|&last| !first_only && last != element)
@@ -305,17 +332,4 @@ fn only_follows_scope(tests: &[Test]) -> bool {
         Test::Related(_, tests, _) => only_follows_scope(tests),
         test => !test.uses_scope(),
     })
-}
-
-/// The word files that an element has been tried against, so that repeating a class costs nothing.
-#[derive(Default)]
-struct Tried([u64; WORD_FILES / 64]);
-
-impl Tried {
-    fn insert(&mut self, file: usize) -> bool {
-        let (word, bit) = (&mut self.0[file / 64], 1 << (file % 64));
-        let is_new = *word & bit == 0;
-        *word |= bit;
-        is_new
-    }
 }

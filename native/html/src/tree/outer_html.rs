@@ -2,8 +2,12 @@
 
 use super::{Document, Edge, Kind, NodeId, foreign_names};
 use crate::lexer::escapes::{Escape, Escapes};
-use crate::lexer::{Content, Span};
+use crate::lexer::{Content, Span, name_bit};
 use crate::simd::{Baseline, Chunk};
+use crate::tag::Tag;
+
+/// The bytes that may not be copied as they stand. A no-break space starts with C2.
+const SPECIAL: &[u8] = b"&<>\xc2\r\0";
 
 impl Document<'_> {
     /// Appends `node` and all below it as HTML.
@@ -43,19 +47,32 @@ impl Document<'_> {
                 let text = self.node(node);
                 write_escaped(self.source(text), text.span, text.origin.escapes(), out);
             }
-            Kind::Element => {
-                out.push('<');
-                out.push_str(&self.name(node));
-                for (name, attribute) in self.raw_attrs(node).distinct() {
-                    out.push(' ');
-                    out.push_str(&foreign_names::attribute(self.namespace(node), name));
-                    out.push_str("=\"");
-                    write_escaped(attribute.source, attribute.value, Some(Escapes::Attribute), out);
-                    out.push('"');
-                }
-                out.push('>');
-            }
+            Kind::Element => self.write_start_tag(node, out),
         }
+    }
+
+    fn write_start_tag(&self, node: NodeId, out: &mut String) {
+        let (element, name) = (self.node(node), self.name(node));
+        let source = self.source(element);
+        out.push('<');
+        out.push_str(&name);
+        let start = element.span.start as usize + name.len();
+        if self.is_html(node)
+            && element.tag != Tag::Other
+            && let Some(end) =
+                end_of_regular_attributes(source.as_bytes(), start, element.span.end as usize)
+        {
+            out.push_str(&source[start..end]);
+            return out.push('>');
+        }
+        for (name, attribute) in self.raw_attrs(node).distinct() {
+            out.push(' ');
+            out.push_str(&foreign_names::attribute(element.namespace, name));
+            out.push_str("=\"");
+            write_escaped(source, attribute.value, Some(Escapes::Attribute), out);
+            out.push('"');
+        }
+        out.push('>');
     }
 
     fn holds_raw_text(&self, element: NodeId) -> bool {
@@ -65,16 +82,38 @@ impl Document<'_> {
     }
 }
 
+/// The end of the attributes from `at` on, if the page already has them as they should be written:
+/// each ` name="value"`, in lower case, with no repeats and nothing to escape.
+#[inline]
+fn end_of_regular_attributes(page: &[u8], mut at: usize, tag_end: usize) -> Option<usize> {
+    let mut names = 0;
+    while !matches!(page.get(at..tag_end)?, b"" | b"/" | b" /" | b" ") {
+        let chunk = Baseline::at(page, at + 1);
+        let odd = chunk.at_most(b'Z') & !chunk.at_most(b':');
+        let stops = odd | chunk.or_one_of(chunk.lanes_at_most(b','), b"/");
+        let (name, rest) = page[at + 1..].split_at_checked(stops.trailing_zeros() as usize)?;
+        let bit = name_bit(name);
+        if page[at] != b' ' || name.is_empty() || !rest.starts_with(b"=\"") || names & bit != 0 {
+            return None;
+        }
+        names |= bit;
+        let stops = |chunk: Baseline| chunk.or_one_of(chunk.lanes_equal(b'"'), SPECIAL);
+        let end = Baseline::find(page, at + name.len() + 3, stops);
+        at = (page.get(end) == Some(&b'"')).then_some(end + 1)?;
+    }
+    Some(at)
+}
+
 /// Appends the characters that `span` stands for, with those that are markup escaped.
 #[inline]
 fn write_escaped(source: &str, span: Span, escapes: Option<Escapes>, out: &mut String) {
     let (bytes, mut rest) = (source.as_bytes(), span.range());
     let in_attribute = escapes == Some(Escapes::Attribute);
-    let quote = if in_attribute { b'"' } else { b'&' };
-    // A no-break space starts with C2.
-    let candidates = [b'&', b'<', b'>', quote, 0xc2, b'\r', 0];
+    let quote = if in_attribute { b'"' } else { 0 };
     loop {
-        let at = Baseline::find_in(bytes, rest.clone(), |chunk| chunk.one_of(&candidates));
+        let at = Baseline::find_in(bytes, rest.clone(), |chunk| {
+            chunk.or_one_of(chunk.lanes_equal(quote), SPECIAL)
+        });
         out.push_str(&source[rest.start..at]);
         let Some(first) = source[at..rest.end].chars().next() else { return };
         let escape = match escapes {

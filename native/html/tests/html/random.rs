@@ -28,7 +28,7 @@ const RARE_NAMES: &str = "\
 
 #[rustfmt::skip]
 const ATTRIBUTES: &[&str] = &[
-    " id=a", " id='b'", " class=\"a b\"", " class=b", " CLASS='c  a'", " type=hidden", " color=red",
+    " id=a", " id='b'", " k=\"v\"", " id=\"\"", " class=\"a b\"", " class=b", " CLASS='c  a'", " type=hidden", " color=red",
      " viewbox='0 1'", " xlink:href=#", " x", " x=", " x = 'y>z'", "/", " /",
     " href=\"?a=1&copy=2&amp;b&lt\"", " t=\"a='>\"", " t='<a b=\"c\">'", " u=v\"w", " =\"q>r\"", "\"",
     " v=\"w \"", " y=a/", " z=\"\r\n\0\"", " n\0=1", "'",

@@ -158,6 +158,13 @@ fn classes_and_ids_ignore_letter_case_only_in_quirks_mode() {
 }
 
 #[test]
+fn classes_are_split_after_decoding() {
+    let page =
+        "<p class='x\n\ta'>1<p class='x&#32;&#97;'>2<p class='x\u{1}a'>3<p class=x class=a>4";
+    assert_eq!(texts(page, ".a"), ["1", "2"]);
+}
+
+#[test]
 fn errors_give_the_position_and_the_mend() {
     for (css, position, mend) in [
         ("", 0, "expected a selector"),

@@ -60,7 +60,8 @@ fn random_markup_has_scrapers_tree() {
     let mut parser = Parser::new();
     for mut rng in random::seeds(30_000) {
         let mut page = random::markup(&mut rng);
-        if difference(&mut parser, &page).is_none() {
+        // html5ever keeps the line break in `<pre>&#10`, where the standard drops it.
+        if page.ends_with("&#10") || difference(&mut parser, &page).is_none() {
             continue;
         }
         // Cut out whatever the difference does not need.

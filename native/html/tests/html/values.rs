@@ -106,6 +106,25 @@ fn outer_html_is_the_standards() {
 }
 
 #[test]
+fn a_start_tag_is_written_from_its_name_and_attributes() {
+    let mut parser = Parser::new();
+    for page in random::seeds(3000).map(|mut rng| random::markup(&mut rng)) {
+        let document = parser.parse(&page).unwrap();
+        for node in document.nodes().filter(|&node| document.kind(node) == Kind::Element) {
+            let mut expected = format!("<{}", document.name(node));
+            for (name, value) in document.attrs(node) {
+                let value = value.replace('&', "&amp;").replace('"', "&quot;");
+                expected +=
+                    &format!(" {name}=\"{}\"", value.replace('<', "&lt;").replace('>', "&gt;"));
+            }
+            let mut html = String::new();
+            document.write_html(node, &mut html);
+            assert!(html.starts_with(&(expected + ">")), "{html:?} from {page:?}");
+        }
+    }
+}
+
+#[test]
 fn outer_html_parses_to_the_same_tree() {
     let mut parser = Parser::new();
     for page in random::seeds(300).map(|mut rng| random::tree(&mut rng)) {
