@@ -180,4 +180,6 @@ fn bzip2(bytes: impl AsRef<[u8]>) -> Vec<u8> {
     encoder.finish().unwrap()
 }
 
-const COMPRESSORS: [fn(&[u8]) -> Vec<u8>; 3] = [|b| gzip(b), |b| zstd(b), |b| bzip2(b)];
+type Compress = fn(&[u8]) -> Vec<u8>;
+
+const COMPRESSORS: [Compress; 3] = [|b| gzip(b), |b| zstd(b), |b| bzip2(b)];
