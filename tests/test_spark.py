@@ -232,9 +232,9 @@ def test_no_secret_reaches_a_plan_or_an_error(spark, stocked):
 
 
 def test_a_secret_that_hadoop_quotes_is_hidden(spark):
-    link = {"fs.viewfs.mounttable.quoting.link./secret": "::hunter2"}
+    settings = {"fs.quoting.secret": "hunter2", "fs.quoting.impl": "hunter2"}
     with pytest.raises(Exception, match=r"\*\*\*") as error:
-        trawl(spark, **link).load("viewfs://quoting/secret/a")
+        trawl(spark, **settings).load("quoting://host/a")
     assert "hunter2" not in str(error.value)
 
 
@@ -276,7 +276,8 @@ def test_credentials_come_from_hadoops_key_store(spark, tmp_path):
 
 
 def test_a_table_needs_spark_4(spark, pages):
-    spark.sql(f"create table kept using trawl options (path '{pages}', fields '{{\"t\": \"h1\"}}')")
+    spark.sql(f"""create table kept using trawl comment 'pages' tblproperties (team = 'crawl')
+                  options (path '{pages}', fields '{{"t": "h1"}}')""")
     try:
         if spark.version.startswith("3."):
             with pytest.raises(Exception, match="(?i)not a valid|does not allow|data.?source"):

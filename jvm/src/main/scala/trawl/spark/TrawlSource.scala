@@ -2,7 +2,7 @@ package trawl.spark
 
 import java.util
 
-import org.apache.spark.sql.connector.catalog.{Table, TableProvider}
+import org.apache.spark.sql.connector.catalog.{Table, TableCatalog, TableProvider}
 import org.apache.spark.sql.connector.expressions.Transform
 import org.apache.spark.sql.sources.{BaseRelation, CreatableRelationProvider, DataSourceRegister}
 import org.apache.spark.sql.types.{DataType, StructType}
@@ -30,7 +30,17 @@ final class TrawlSource
       schema: StructType,
       partitioning: Array[Transform],
       properties: util.Map[String, String]
-  ): Table = new TrawlTable(SparkSession.active, properties, Some(schema).filter(_.nonEmpty))
+  ): Table =
+    new TrawlTable(SparkSession.active, optionsIn(properties), Some(schema).filter(_.nonEmpty))
+
+  /** The catalog mixes a table's owner and properties with its options, which it also marks. */
+  private def optionsIn(properties: util.Map[String, String]): util.Map[String, String] = {
+    val options = new util.LinkedHashMap[String, String](properties)
+    if (properties.containsKey(TableCatalog.PROP_PROVIDER)) options.keySet.removeIf { name =>
+      name != "path" && !properties.containsKey(TableCatalog.OPTION_PREFIX + name)
+    }
+    options
+  }
 
   /** Overrides a method that Spark 4 added. The library itself refuses what it cannot write. */
   def supportsDataType(dataType: DataType): Boolean = true

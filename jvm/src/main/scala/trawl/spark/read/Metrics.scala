@@ -18,12 +18,17 @@ private[read] object Metrics {
       }
     }
 
-  def forTask(totals: Array[Long]): Array[CustomTaskMetric] = Array.tabulate(totals.length) { i =>
-    new CustomTaskMetric {
-      override def name(): String = table(i).name
-      override def value(): Long = totals(i)
-    }
-  }
+  def forTask(totals: Array[Long]): Array[CustomTaskMetric] =
+    Array.tabulate(totals.length)(i => new TaskTotal(table(i).name, totals(i)))
+}
+
+/** The total of all of a task's readers so far. */
+private final class TaskTotal(override val name: String, override val value: Long)
+    extends CustomTaskMetric {
+
+  /** Overrides a method that Spark 4.2 added, which would sum the reports of a task's readers. */
+  def mergeWith(other: CustomTaskMetric): CustomTaskMetric =
+    if (other.value > value) other else this
 }
 
 /** The UI makes a nameless instance of a metric's class to print its total. */
