@@ -13,15 +13,28 @@ const SEPARATORS: &[&str] =
 pub(crate) fn find(outline: &Outline) -> Option<Headline> {
     let titles = declared_titles(&outline.document);
     let mut best = (0.0, None);
+    let mut aside_until = 0;
     for (index, item) in outline.items.iter().enumerate() {
         let rank = match item.tag {
+            Tag::Nav | Tag::Aside | Tag::Footer => {
+                aside_until = item.end.max(aside_until);
+                continue;
+            }
             Tag::H1 => 1.0,
             Tag::H2 => 0.7,
             Tag::H3 | Tag::H4 => 0.5,
             _ => continue,
         };
         let is_link = item.size.plain() == 0.0;
-        let rank = if is_link { rank * 0.6 } else { rank };
+        let is_aside = index < aside_until || item.hints.any(Hints::FURNITURE);
+        let rank = rank
+            * if is_aside {
+                0.15
+            } else if is_link {
+                0.6
+            } else {
+                1.0
+            };
         // No heading scores more than this, so most need not be read.
         if rank * 1.3 <= best.0 {
             continue;
@@ -30,7 +43,7 @@ pub(crate) fn find(outline: &Outline) -> Option<Headline> {
         let letters = letters(&text);
         let agreement = titles.iter().map(|title| agreement(&letters, title)).fold(0.0, f32::max);
         let is_declared = agreement > 0.0;
-        let is_plain_h1 = item.tag == Tag::H1 && !is_link && !item.hints.any(Hints::FURNITURE);
+        let is_plain_h1 = item.tag == Tag::H1 && !is_link && !is_aside;
         let standing = if is_plain_h1 { 0.2 + item.size.text.min(50.0) / 500.0 } else { 0.0 };
         let score = rank * (agreement + standing);
         if score > best.0 {
@@ -94,7 +107,14 @@ fn declared_titles(document: &Document) -> Vec<String> {
         }
     }
     let titles = titles.iter().flatten().filter(|title| title.len() <= 1000);
-    titles.map(|title| letters(without_site(title, None))).collect()
+    // A short title may precede a long site name.
+    let opening = |title: &str| SEPARATORS.iter().find_map(|mark| title.find(mark));
+    let forms = titles.flat_map(|title| {
+        let longest = without_site(title, None);
+        let first = opening(title).filter(|_| !title.starts_with(longest)).map(|end| &title[..end]);
+        [Some(longest), first]
+    });
+    forms.flatten().map(letters).collect()
 }
 
 /// Text without case, spaces or punctuation, in which titles differ for no reason.

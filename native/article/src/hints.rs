@@ -6,6 +6,8 @@ use std::sync::LazyLock;
 use aho_corasick::{AhoCorasick, AhoCorasickKind};
 use trawl_html::{Document, NodeId, Tag};
 
+use crate::outline::is_heading;
+
 /// A set of claims that markup makes about an element. They are evidence, never proof.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub(crate) struct Hints(u16);
@@ -42,7 +44,7 @@ impl Hints {
                 | if attribute.is("class") {
                     of_classes(&attribute.value())
                 } else if attribute.is("id") {
-                    of_id(document.tag(element), &attribute.value())
+                    of_id(document, element, &attribute.value())
                 } else if attribute.is("itemprop") || attribute.is("rel") {
                     of_name(&attribute.value())
                 } else if attribute.is("role") {
@@ -84,7 +86,7 @@ const VOCABULARY: &[(Hints, &str)] = &[
         Hints::FURNITURE,
         "nav navi navbar *navigation* *menu *menue subnav topnav mainnav *breadcrumb* *footer* foot \
          colophon *sidebar* pagination pager paging toolbar *related* recommend* similar popular \
-         trending share* sharing social* follow *newsletter* subscri* signup login cookie* consent \
+         trending share* sharing social* follow *newsletter* subscribe subscription signup login cookie* consent \
          gdpr modal popup ad ads advert* adsense werbung anzeige sponsor* promo promotion cta donat* \
          copyright bio nocontent noprint skip tags tagcloud",
     ),
@@ -97,7 +99,7 @@ const VOCABULARY: &[(Hints, &str)] = &[
         Hints::TRIMMING,
         "^widget* teaser* meta metadata postmeta* aside banner button btn categories search rating \
          recent latest more prev previous next contact kontakt disclaimer disclosure affiliate \
-         feedback toc tooltip dropdown gallery slider carousel slideshow paywall editsection \
+         feedback toc tooltip dropdown gallery slider carousel slideshow editsection \
          headerlink signature",
     ),
     (Hints::CAPTION, "*caption* credit credits bildunterschrift"),
@@ -109,7 +111,7 @@ const VOCABULARY: &[(Hints, &str)] = &[
     (Hints::AUTHOR, "author* autor* auteur* *byline* writer"),
     (
         Hints::DATE,
-        "date dates dateline *datum* datetime pubdate postdate time timestamp publish* posted created fecha",
+        "date dates dateline submitted *datum* datetime pubdate postdate time timestamp publish* posted created fecha",
     ),
     (Hints::MODIFIED, "update* modified"),
     (Hints::BODY, "articlebody articletext articlecontent postcontent postbody storybody bodytext"),
@@ -175,12 +177,19 @@ fn hides(style: &str) -> bool {
     })
 }
 
-/// Documentation makes the id of a section from its title, which may be about anything.
-fn of_id(tag: Tag, id: &str) -> Hints {
-    match tag {
-        Tag::H1 | Tag::H2 | Tag::H3 | Tag::H4 | Tag::H5 | Tag::H6 | Tag::Dt => Hints::NONE,
-        _ => of_name(id),
-    }
+/// Documentation makes the id of a heading or a bare section from its title, such as
+/// `related-work`, which says nothing of its role.
+fn of_id(document: &Document, element: NodeId, id: &str) -> Hints {
+    let hints = of_name(id);
+    let tag = document.tag(element);
+    let is_section = || match document.attr(element, "class") {
+        Some(class) => class == "section",
+        None => tag == Tag::Section,
+    };
+    let is_title = is_heading(tag)
+        || tag == Tag::Dt
+        || (id.contains('-') && hints != Hints::NONE && is_section());
+    if is_title { Hints::NONE } else { hints }
 }
 
 fn of_classes(classes: &str) -> Hints {

@@ -125,7 +125,10 @@ impl<'a> Outline<'a> {
         let Item { node, size, .. } = self.items[item];
         (size.text <= 300.0 && self.document.subtree_len(node) <= 100).then(|| {
             let mut text = String::new();
-            let skip = |node| is_never_prose(self.document.tag(node));
+            let skip = |node| {
+                let tag = self.document.tag(node);
+                is_never_prose(tag) || tag == Tag::Button
+            };
             self.document.write_text_skipping(node, skip, &mut text);
             text
         })

@@ -5,6 +5,10 @@ use trawl_html::Tag;
 use crate::hints::Hints;
 use crate::outline::{Line, Outline, is_heading};
 
+/// The length from which a line counts in full as prose.
+pub(super) const SENTENCE: f32 = 80.0;
+const LONGEST_TEASER: f32 = 700.0;
+
 /// What the page is taken to be.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Genre {
@@ -55,8 +59,8 @@ impl<'a> Page<'a> {
         match self.outline.items[line.block].tag {
             tag if is_heading(tag) => plain * 0.2,
             Tag::Pre => plain,
-            Tag::Td | Tag::Th => plain * density * (plain / 80.0).clamp(0.5, 1.0),
-            _ => plain * density * (plain / 80.0).min(1.0),
+            Tag::Td | Tag::Th => plain * density * (plain / SENTENCE).clamp(0.5, 1.0),
+            _ => plain * density * (plain / SENTENCE).min(1.0),
         }
     }
 
@@ -74,7 +78,9 @@ impl<'a> Page<'a> {
         let mut has_title = vec![false; items.len()];
         for line in lines {
             if line.size.linked > 0.9 * line.size.text {
-                has_heading[line.block] |= is_heading(items[line.block].tag);
+                // A shorter one is likelier to name the writer of a post.
+                has_heading[line.block] |=
+                    is_heading(items[line.block].tag) && line.size.text > 15.0;
                 has_title[line.block] |= line.size.text > 25.0;
             }
         }
@@ -83,7 +89,7 @@ impl<'a> Page<'a> {
             has_title[item.parent] |= has_title[index];
             let is_titled =
                 has_heading[index] || (has_title[index] && item.size.linked > 0.2 * item.size.text);
-            if is_titled && item.size.text < 700.0 {
+            if is_titled && item.size.text < LONGEST_TEASER {
                 let is_box = matches!(item.tag, Tag::Div | Tag::Article | Tag::Li | Tag::Section);
                 if is_box && item.size.plain() > 0.0 && self.outline.lines_in(index).len() > 1 {
                     teasers.push(index);

@@ -5,6 +5,18 @@ use trawl_html::Tag;
 use super::label::{Label, Page};
 use crate::hints::Hints;
 
+/// What is left of prose when it is seen from one container further out.
+const DECAY: f32 = 0.65;
+/// With this much prose between the headline and an element, the element scores half.
+const HALVING_DISTANCE: f32 = 1000.0;
+/// By how much an ancestor must add to the prose, after the cost of its noise.
+const GAIN: f32 = 0.25;
+/// The same where markup says that the article ends.
+const GAIN_OVER_BODY: f32 = 0.6;
+/// Past this length the gain that is needed grows no more, or a manual would lose its preface.
+const LONG_TEXT: f32 = 10_000.0;
+const NOISE_COST: f32 = 0.5;
+
 /// What an element holds, outside the boilerplate in it.
 #[derive(Clone, Copy, Default)]
 struct Tally {
@@ -44,10 +56,11 @@ fn tally(page: &Page) -> Vec<Tally> {
             Label::Teaser | Label::Comments | Label::Furniture => 0.0,
         };
         let is_wrapped = item.size.text == items[item.parent].size.text;
-        let decay = if is_wrapped || own.lines <= 1 || is_flow(item.tag) { 1.0 } else { 0.65 };
+        let decay = if is_wrapped || own.lines <= 1 || is_flow(item.tag) { 1.0 } else { DECAY };
         parent.prose += own.prose * share;
         parent.near += own.near * share * decay;
         parent.body += own.body * share;
+        // Boilerplate that is known will be pruned, so it does little harm.
         parent.noise += own.noise * share + (own.noise + own.prose) * (1.0 - share) * 0.2;
         parent.lines += own.lines;
     }
@@ -93,7 +106,7 @@ fn core(page: &Page, tallies: &[Tally]) -> usize {
         }
         score *= match page.headline {
             Some(headline) if item.end <= headline => 0.4,
-            _ => 1.0 / (1.0 + passed / 1000.0),
+            _ => 1.0 / (1.0 + passed / HALVING_DISTANCE),
         };
         if score > 0.0 && score >= best.0 {
             best = (score, index);
@@ -108,12 +121,12 @@ fn widen(page: &Page, tallies: &[Tally], core: usize) -> usize {
     let mut region = core;
     for up in page.outline.path(core) {
         let (inner, outer) = (tallies[region], tallies[up]);
-        let gain = outer.prose - inner.prose - 0.5 * (outer.noise - inner.noise);
+        let gain = outer.prose - inner.prose - NOISE_COST * (outer.noise - inner.noise);
         let leaves_body = inner.body > 0.0 && outer.body <= inner.body;
-        let needed = if leaves_body { 0.6 } else { 0.25 };
+        let needed = if leaves_body { GAIN_OVER_BODY } else { GAIN };
         // A single paragraph is seldom the whole text.
         let is_fragment = inner.lines <= 1 && items[region].tag == Tag::P;
-        if gain > needed * inner.prose || is_fragment {
+        if gain > needed * inner.prose.min(LONG_TEXT) || is_fragment {
             region = up;
         }
         if !matches!(page.labels[up], Label::Plain | Label::Trimming) {

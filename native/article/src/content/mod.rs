@@ -1,4 +1,6 @@
 //! The main content: label the boilerplate, locate the region, then prune it.
+//!
+//! Sizes here and in the submodules are in letters, as [`crate::outline::Size`] counts them.
 
 mod label;
 mod locate;
@@ -8,7 +10,13 @@ use trawl_html::{Document, NodeId, Tag};
 
 use self::label::{Genre, Page};
 use crate::headline;
-use crate::outline::{Outline, is_never_prose};
+use crate::hints::Hints;
+use crate::outline::{Item, Outline, is_never_prose};
+
+/// With less prose than this, a page is a listing if that reading finds several times more text.
+const THIN: f32 = 150.0;
+/// The same for prose that is not marked as an article.
+const INTRODUCTION: f32 = 500.0;
 
 /// The main content of a page: the subtree of one node, less the nodes that it skips.
 #[derive(Clone, Debug)]
@@ -46,9 +54,15 @@ pub fn main_content(document: &Document) -> Content {
         Reading { region, kept, is_doubtful: page.is_boilerplate(region) }
     };
     let mut best = read_as(Genre::Article);
-    if best.is_doubtful || best.kept[0] < 150.0 {
+    // An index may open with a paragraph of its own, but is not marked as an article.
+    let is_marked = outline.path(best.region).any(|up| {
+        outline.items[up].hints.any(Hints::BODY) || outline.items[up].tag == Tag::Article
+    });
+    let is_thin = best.is_doubtful || best.kept[0] < THIN;
+    if is_thin || (best.kept[0] < INTRODUCTION && !is_marked) {
+        let factor = if is_thin { 3.0 } else { 5.0 };
         let listing = read_as(Genre::Listing);
-        if listing.kept[0] > 3.0 * best.kept[0] {
+        if listing.kept[0] > factor * best.kept[0] {
             best = listing;
         }
     }
@@ -72,29 +86,28 @@ impl Reading {
         let root = outline.path(region).find(|&up| kept[up] == kept[0] && !is_part(items[up].tag));
         let root = root.unwrap_or(0);
 
-        // Nodes without text, such as images and spaces, stay if they are in the region or in a
-        // block that is kept whole.
-        let mut skipped = vec![true; document.len()];
-        let mut next = root;
-        while next < items[root].end {
-            let item = &items[next];
-            if next == region
-                || (kept[next] == item.size.text && !outline.subtree(next).contains(&region))
-            {
-                skipped[item.node.index()..][..document.subtree_len(item.node)].fill(false);
-                next = item.end;
-            } else {
-                next += 1;
-            }
-        }
-        for index in outline.subtree(root) {
-            // An emptied cell still holds its column's place.
-            let is_cell = matches!(items[index].tag, Tag::Td | Tag::Th);
-            skipped[items[index].node.index()] = kept[index] == 0.0 && !is_cell;
-        }
+        let mut skipped = vec![false; document.len()];
+        let mut texts = items[outline.subtree(root)].iter().zip(&kept[root..]).skip(1).peekable();
         for node in document.descendants(items[root].node) {
-            skipped[node.index()] |= is_never_prose(document.tag(node));
+            let (tag, in_region) =
+                (document.tag(node), document.contains(items[region].node, node));
+            skipped[node.index()] = match texts.next_if(|(item, _)| item.node == node) {
+                // An emptied cell holds its column's place, and a picture outlives its caption.
+                Some(_) if matches!(tag, Tag::Td | Tag::Th) && in_region => false,
+                Some((item, &kept)) => kept == 0.0 && !(in_region && is_picture(item)),
+                None if is_never_prose(tag) => true,
+                None if matches!(tag, Tag::None | Tag::Br) => false,
+                None if in_region => {
+                    Hints::of(document, node).any(Hints::FURNITURE | Hints::HIDDEN)
+                }
+                None => tag.is_block() || tag == Tag::Img,
+            };
         }
         Content { root: items[root].node, skipped, is_empty: kept[0] == 0.0 }
     }
+}
+
+fn is_picture(item: &Item) -> bool {
+    let is_marked = item.hints.without(Hints::CAPTION) != Hints::NONE;
+    item.has_image && item.size.linked == 0.0 && !is_marked
 }

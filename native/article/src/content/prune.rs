@@ -4,9 +4,14 @@ use std::ops::Range;
 
 use trawl_html::Tag;
 
-use super::label::{Genre, Label, Page};
+use super::label::{Genre, Label, Page, SENTENCE};
 use crate::hints::Hints;
 use crate::outline::{Line, Outline, Size, is_heading};
+
+/// The most text that a caption, or the title of an emptied box, has.
+const REMNANT: f32 = 150.0;
+/// With more lines than this before the region, the headline is not right above it.
+const LEAD_REACH: usize = 60;
 
 /// How much text to keep of each item.
 pub(super) fn keep(page: &Page, region: usize) -> Vec<f32> {
@@ -45,6 +50,15 @@ pub(super) fn keep(page: &Page, region: usize) -> Vec<f32> {
 fn boilerplate(page: &Page, region: usize) -> Vec<bool> {
     let items = &page.outline.items;
     let whole = items[region].size.plain();
+    // Where trimmings make up the text, as captions do in a gallery, only the short ones go.
+    let mut trimmed = 0.0;
+    let mut next = region + 1;
+    while next < items[region].end {
+        let label = page.labels[next];
+        trimmed += if label == Label::Trimming { items[next].size.plain() } else { 0.0 };
+        next = if label == Label::Plain { next + 1 } else { items[next].end };
+    }
+    let largest = if trimmed > 0.6 * whole { SENTENCE } else { 0.35 * whole };
     let mut dropped = vec![false; items.len()];
     let mut lines = page.outline.lines.iter().peekable();
     for index in page.outline.subtree(region).skip(1) {
@@ -59,7 +73,7 @@ fn boilerplate(page: &Page, region: usize) -> Vec<bool> {
         let is_dropped = match page.labels[index] {
             Label::Plain => false,
             Label::Trimming => {
-                item.size.plain() < 0.35 * whole
+                item.size.plain() < largest
                     && !(item.hints.any(Hints::LEAD) && item.size.linked == 0.0)
                     && !is_cell(index)
                     && !is_cell(item.parent)
@@ -105,7 +119,7 @@ fn drop_remnants(page: &Page, region: usize, body: &mut [Line]) {
         has_text_block[item.parent] |= has_text_block[index]
             || matches!(item.tag, Tag::Pre | Tag::Table | Tag::Blockquote | Tag::Li)
             || (item.tag == Tag::P
-                && item.size.text > 80.0
+                && item.size.text > SENTENCE
                 && items[item.parent].tag != Tag::Figure)
             || is_heading(item.tag);
     }
@@ -113,8 +127,8 @@ fn drop_remnants(page: &Page, region: usize, body: &mut [Line]) {
     for index in page.outline.subtree(region).skip(1) {
         let item = &items[index];
         let is_box = matches!(item.tag, Tag::Div | Tag::Section | Tag::Figure | Tag::Header);
-        let is_emptied = left[index] < 150.0 && left[index] < 0.5 * item.size.text;
-        let is_caption = item.has_image && !has_text_block[index] && left[index] < 150.0;
+        let is_emptied = left[index] < REMNANT && left[index] < 0.5 * item.size.text;
+        let is_caption = item.has_image && !has_text_block[index] && left[index] < REMNANT;
         let is_minor = left[index] < 0.2 * left[region];
         is_remnant[index] =
             is_remnant[item.parent] || (is_box && is_minor && (is_emptied || is_caption));
@@ -132,12 +146,12 @@ fn drop_remnants(page: &Page, region: usize, body: &mut [Line]) {
 /// Empties the headings of what was dropped, and the scraps that trail the last paragraph.
 fn drop_tail(page: &Page, body: &mut [Line]) {
     let items = &page.outline.items;
-    let Some(paragraph) = body.iter().rposition(|line| line.size.text > 80.0) else { return };
+    let Some(paragraph) = body.iter().rposition(|line| line.size.text > SENTENCE) else { return };
     for line in body[paragraph..].iter_mut().rev() {
         let tag = items[line.block].tag;
         let last_text = page.outline.document.text(items[line.items.end - 1].node);
         let introduces = is_heading(tag) || last_text.trim_end().ends_with([':', '：']);
-        let is_title = introduces && line.size.text < 80.0;
+        let is_title = introduces && line.size.text < SENTENCE;
         let is_scrap = tag == Tag::Div && line.size.text < 30.0;
         if line.size.text > 0.0 && !is_title && !is_scrap {
             break;
@@ -153,7 +167,7 @@ fn lead<'a>(page: &Page, region: usize, before: &'a [Line]) -> Vec<&'a Line> {
         return Vec::new();
     };
     let between = &before[before.partition_point(|line| line.items.start < items[headline].end)..];
-    if between.len() > 60 {
+    if between.len() > LEAD_REACH {
         return Vec::new();
     }
     let is_lead = |line: &&Line| {
@@ -168,8 +182,9 @@ fn lead<'a>(page: &Page, region: usize, before: &'a [Line]) -> Vec<&'a Line> {
                 _ => return false,
             }
         }
-        let least = if is_marked { 40.0 } else { 80.0 };
-        line.size.plain() > least && line.size.linked < 0.3 * line.size.text
+        let least = if is_marked { 40.0 } else { SENTENCE };
+        let is_long = line.size.plain() > least && line.size.linked < 0.3 * line.size.text;
+        is_long || items[line.block].tag == Tag::Pre
     };
     between.iter().filter(is_lead).collect()
 }

@@ -11,6 +11,12 @@ use crate::outline::{Line, Outline};
 /// How many lines before and after the headline a byline without markup may stand.
 const REACH: (usize, usize) = (3, 8);
 
+/// Within how many items of the headline a date is surely its own.
+const NEAR: usize = 60;
+
+/// A bound on the marks whose ancestors are checked.
+const MAX_MARKS: usize = 100;
+
 pub(super) struct Byline<'a> {
     outline: &'a Outline<'a>,
     /// The headline, or else the start of the page.
@@ -38,8 +44,17 @@ impl<'a> Byline<'a> {
                 && items[item.parent].size.text < 0.9 * items[0].size.text;
             let is_aside = item.hints.any(Hints::FURNITURE | Hints::COMMENTS)
                 && !item.hints.any(Hints::AUTHOR);
+            // Share buttons and the byline often have one bar below the headline.
+            let is_bar = item.size.text < 300.0
+                && !item.hints.any(Hints::COMMENTS)
+                && !matches!(item.tag, Tag::Aside | Tag::Nav | Tag::Footer)
+                && headline.is_some_and(|h| (h + 1..h + NEAR).contains(&index));
+            // What holds most of the text wraps the page, whatever its name.
+            let is_wrapper = holds_headline
+                || (item.size.plain() > 0.7 * items[0].size.plain()
+                    && !item.hints.any(Hints::COMMENTS));
             is_foreign[index] =
-                is_foreign[item.parent] || (is_aside && !holds_headline && !is_own_footer);
+                is_foreign[item.parent] || (is_aside && !is_wrapper && !is_own_footer && !is_bar);
             if !is_foreign[index] && item.hints.any(Hints::AUTHOR | Hints::DATE) {
                 marked.push(index);
             }
@@ -94,17 +109,13 @@ impl<'a> Byline<'a> {
     }
 
     pub fn date(&self, order: Order) -> Option<Date> {
-        let Outline { document, items, .. } = self.outline;
-        let read = |&item: &usize| {
-            let attr = |name| date::parse(&document.attr(items[item].node, name)?, order);
-            let text = || date::find(&self.outline.short_text(item)?, order);
-            ["datetime", "content", "title"].into_iter().find_map(attr).or_else(text)
-        };
+        let items = &self.outline.items;
+        let read = |&item: &usize| self.date_of(item, order);
         let marked = self.marked.iter().filter(|&&item| items[item].hints.any(Hints::DATE));
         // Blogs mark a post that never changed as both published and updated.
         let is_change = |&&item: &&usize| items[item].hints.any(Hints::MODIFIED);
         let (near, far): (Vec<&usize>, _) =
-            marked.partition(|&&item| item.abs_diff(self.anchor) < 60);
+            marked.partition(|&&item| item.abs_diff(self.anchor) < NEAR);
         let first = |marked: &[&usize]| {
             let marked = marked.iter().copied();
             marked.clone().filter(|item| !is_change(item)).chain(marked).find_map(read)
@@ -113,7 +124,27 @@ impl<'a> Byline<'a> {
             .or_else(|| first(&far))
     }
 
-    /// The date on a short line further off: the first in the text, or the only one on the page.
+    fn date_of(&self, item: usize, order: Order) -> Option<Date> {
+        let Outline { document, items, .. } = self.outline;
+        let attr = |name| date::parse(&document.attr(items[item].node, name)?, order);
+        let text = || date::find(&self.outline.short_text(item)?, order);
+        ["datetime", "content", "title"].into_iter().find_map(attr).or_else(text)
+    }
+
+    /// The one date that is marked in a footer or side column of the headline's own article.
+    pub fn date_in_margin(&self, order: Order) -> Option<Date> {
+        let items = &self.outline.items;
+        let article =
+            self.outline.path(self.anchor).find(|&up| items[up].hints.any(Hints::MAIN))?;
+        let marked = self.outline.subtree(article).filter(|&i| items[i].hints.any(Hints::DATE));
+        let is_own =
+            |&item: &usize| !self.outline.path(item).any(|up| items[up].hints.any(Hints::COMMENTS));
+        let mut dates =
+            marked.take(MAX_MARKS).filter(is_own).filter_map(|item| self.date_of(item, order));
+        dates.next().filter(|&first| dates.all(|date| date == first))
+    }
+
+    /// The date on a short line further off: the only one on the page, or else the nearest.
     pub fn unmarked_date(&self, order: Order) -> Option<Date> {
         let lines = self.outline.lines.iter().filter(|line| {
             (6.0..90.0).contains(&line.size.text) && !self.is_foreign[line.items.start]
@@ -127,7 +158,7 @@ impl<'a> Byline<'a> {
         }
         let stamps =
             dated.iter().filter(|(line, _)| line.size.text < 45.0 && line.size.plain() > 0.0);
-        let near = stamps.filter(|(line, _)| line.items.start.abs_diff(self.anchor) < 300);
+        let near = stamps.filter(|(line, _)| line.items.start.abs_diff(self.anchor) < 5 * NEAR);
         near.min_by_key(|(line, _)| distance(self.anchor, line.items.start)).map(|&(_, date)| date)
     }
 }

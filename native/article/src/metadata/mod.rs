@@ -74,7 +74,8 @@ pub fn metadata(document: &Document) -> Metadata {
     .or_else(|| tags.with_key_part(&["publish", "pubdate"]).find_map(|v| date::parse(v, order)))
     .or_else(|| date::find(canonical.as_deref()?, order))
     .or_else(|| date::in_byline(&tags.first(&["title"])?, order))
-    .or_else(|| byline.unmarked_date(order));
+    .or_else(|| byline.unmarked_date(order))
+    .or_else(|| byline.date_in_margin(order));
 
     // A site that names itself as the author may still show a person in the byline.
     let is_site = |name: &String| {
