@@ -2,15 +2,16 @@
 
 use std::cell::OnceCell;
 use std::mem;
+use std::ops::Range;
 
-use trawl_article::{Content, Metadata};
 use jiff::tz::TimeZone;
 use regex::{CaptureLocations, Regex};
+use trawl_article::{Content, Metadata};
 use trawl_html::{Document, NodeId};
 
 use crate::budget::{Budget, TooLarge, VALUE_BYTES};
 use crate::column::{Column, Values};
-use crate::convert::Conversion;
+use crate::convert::{Conversion, Unreadable, seams};
 use crate::render::grid::Grid;
 use crate::render::lines::write_lines;
 use crate::render::links::Links;
@@ -23,8 +24,8 @@ pub struct Workspace {
     text: String,
     digits: String,
     grid: Grid,
-    /// Where the text of each of a table's cells ends.
-    cell_ends: Vec<usize>,
+    /// Where the text of each of a table's cells lies, and whether its digits run together.
+    cells: Vec<(Range<usize>, bool)>,
     markdown: Markdown,
 }
 
@@ -33,6 +34,29 @@ pub struct Target<'a> {
     pub path: &'a str,
     pub regex: Option<&'a mut (Regex, CaptureLocations)>,
     pub conversion: Conversion,
+}
+
+impl Target<'_> {
+    /// The regex's first group, or its whole match if it has no group, or with no regex all of it.
+    fn cut(&mut self, text: &str) -> Option<Range<usize>> {
+        let Some((regex, groups)) = &mut self.regex else { return Some(0..text.len()) };
+        if groups.len() == 1 {
+            return regex.find(text).map(|found| found.range());
+        }
+        regex.captures_read(groups, text)?;
+        groups.get(1).map(|(start, end)| start..end)
+    }
+
+    /// Whether the number in an element's readable text joins digits that the page sets apart.
+    fn runs_together(&mut self, document: Document, element: NodeId, text: &str) -> bool {
+        let Conversion { kind, mark } = self.conversion;
+        // That takes two texts and an element, besides the match.
+        kind.is_number()
+            && document.subtree_len(element) >= 4
+            && self.cut(text).is_some_and(|number| {
+                seams::runs_together(document, element, text, number, mark.marks().0)
+            })
+    }
 }
 
 pub struct Page<'a> {
@@ -96,7 +120,9 @@ impl<'a> Page<'a> {
         let mut text = mem::take(&mut self.workspace.text);
         text.clear();
         if self.render(node, source, &mut text)? {
-            self.convert(&text, target, column);
+            let joined =
+                *source == Source::Readable && target.runs_together(self.document, node, &text);
+            self.convert(&text, joined, target, column);
         }
         self.workspace.text = text;
         Ok(())
@@ -109,24 +135,25 @@ impl<'a> Page<'a> {
         target: &mut Target,
         column: &mut Column,
     ) -> Result<(), TooLarge> {
-        let Workspace { text, grid, cell_ends, .. } = self.workspace;
-        let (mut text, mut grid, mut ends) =
-            (mem::take(text), mem::take(grid), mem::take(cell_ends));
+        let Workspace { text, grid, cells, .. } = self.workspace;
+        let (mut text, mut grid, mut cells) = (mem::take(text), mem::take(grid), mem::take(cells));
         grid.fill(self.document, table, &|_| false, &mut self.budget)?;
         text.clear();
-        ends.clear();
-        ends.push(0);
+        cells.clear();
         for &cell in grid.cells() {
+            let start = text.len();
             self.document.write_text(cell, &mut text);
-            ends.push(text.len());
+            let joined = target.runs_together(self.document, cell, &text[start..]);
+            cells.push((start..text.len(), joined));
         }
         let rows = column.items();
         for row in grid.rows() {
             for slot in row {
                 match slot.cell() {
                     Some(cell) => {
-                        self.budget.spend(ends[cell + 1] - ends[cell])?;
-                        self.convert(&text[ends[cell]..ends[cell + 1]], target, rows.items());
+                        let (range, joined) = cells[cell].clone();
+                        self.budget.spend(range.len())?;
+                        self.convert(&text[range], joined, target, rows.items());
                     }
                     None => rows.items().push_null(),
                 }
@@ -134,7 +161,7 @@ impl<'a> Page<'a> {
             rows.commit();
         }
         column.commit();
-        (self.workspace.text, self.workspace.grid, self.workspace.cell_ends) = (text, grid, ends);
+        (self.workspace.text, self.workspace.grid, self.workspace.cells) = (text, grid, cells);
         Ok(())
     }
 
@@ -206,28 +233,19 @@ impl<'a> Page<'a> {
         .as_deref()
     }
 
-    /// Adds a row: the text's value, or null.
-    fn convert(&mut self, text: &str, target: &mut Target, column: &mut Column) {
-        let Some(text) = target
-            .regex
-            .as_mut()
-            .map_or(Some(text), |(regex, groups)| capture(regex, groups, text))
-        else {
+    /// Adds a row: the text's value, or null. `joined` is from [`Target::runs_together`].
+    fn convert(&mut self, text: &str, joined: bool, target: &mut Target, column: &mut Column) {
+        let Some(text) = target.cut(text).map(|range| &text[range]) else {
             return column.push_null();
         };
-        if let Err(unreadable) =
+        let outcome = if joined {
+            column.push_null();
+            Err(Unreadable { text, kind: target.conversion.kind, reason: seams::RUN_TOGETHER })
+        } else {
             target.conversion.push(text, self.zone, &mut self.workspace.digits, column)
-        {
+        };
+        if let Err(unreadable) = outcome {
             self.fault(target.path, || format!("{unreadable}: {}", unreadable.reason));
         }
     }
-}
-
-/// The regex's first group, or the whole match if it has no group.
-fn capture<'t>(regex: &Regex, groups: &mut CaptureLocations, text: &'t str) -> Option<&'t str> {
-    if groups.len() == 1 {
-        return regex.find(text).map(|found| found.as_str());
-    }
-    regex.captures_read(groups, text)?;
-    groups.get(1).map(|(start, end)| &text[start..end])
 }

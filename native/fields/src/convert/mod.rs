@@ -1,6 +1,7 @@
 //! Text to typed values. Nothing is rounded, and nothing ambiguous is guessed.
 
 mod number;
+pub mod seams;
 mod time;
 
 use std::fmt;
@@ -47,6 +48,11 @@ impl Kind {
     pub fn decimal(precision: u8, scale: u8) -> Option<Kind> {
         ((1..=38).contains(&precision) && scale <= precision)
             .then_some(Kind::Decimal { precision, scale })
+    }
+
+    pub fn is_number(self) -> bool {
+        use Kind::*;
+        matches!(self, Byte | Short | Int | Long | Float | Double | Decimal { .. })
     }
 
     pub fn of(data_type: &DataType) -> Option<Kind> {
@@ -169,8 +175,8 @@ impl Conversion {
 
 /// A text that is not a value of its type.
 pub struct Unreadable<'a> {
-    text: &'a str,
-    kind: Kind,
+    pub text: &'a str,
+    pub kind: Kind,
     pub reason: Reason,
 }
 

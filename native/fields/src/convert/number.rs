@@ -34,7 +34,7 @@ pub enum DecimalMark {
 
 impl DecimalMark {
     /// The decimal mark, and the mark that then groups digits.
-    fn marks(self) -> (char, char) {
+    pub fn marks(self) -> (char, char) {
         match self {
             DecimalMark::Point => ('.', ','),
             DecimalMark::Comma => (',', '.'),

@@ -214,3 +214,31 @@ fn texts_convert_without_a_page() {
         r#"cannot read "x" as short"#
     );
 }
+
+#[test]
+fn cents_and_footnotes_never_join_the_number() {
+    let price = json!({"css": "p", "type": "decimal(10,2)"});
+    let cut = json!({"css": "p", "regex": r"\$([\d.]+)", "type": "double"});
+    for (spec, page) in [
+        (&price, "<p>$19<sup>99</sup>"),
+        (&price, "<p><span>19</span><span class=cents>99</span> €"),
+        (&price, "<p>12.5<sup>1</sup>"),
+        (&cut, "<p>2 for <script>7</script>$19<small>99</small>, 3 left"),
+        (&json!({"css": "::table", "type": "int"}), "<table><td>1<td>10<sup>3</sup>"),
+    ] {
+        let error = try_value(spec.clone(), page).expect_err(page);
+        assert_mentions(&error, &["field \"f\"", "element of their own"]);
+    }
+    for (page, expected) in [
+        ("<p><sup>$</sup>19<sup>.99</sup>", "19.99"),
+        ("<p><span>19<span>.</span></span><span>99</span>", "19.99"),
+        ("<p>19.<sup>99</sup>", "19.99"),
+        ("<p><i>1</i><i>9</i><i>9</i><i>9</i>", "1999.00"),
+        ("<p><i>$</i>19<!---->99", "1999.00"),
+    ] {
+        assert_eq!(value(price.clone(), page), expected, "{page}");
+    }
+    assert_eq!(value(cut.clone(), "<p>$1.08<b>45</b>"), 1.0845);
+    assert_eq!(value(cut, "<p>10<sup>3</sup> for $5, was 6<sup>99</sup>"), 5.0);
+    assert_eq!(value("p", "<p>$19<sup>99</sup>"), "$1999");
+}
