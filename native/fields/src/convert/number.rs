@@ -1,5 +1,6 @@
 //! Numbers as pages print them: with signs, currencies and grouped digits.
 
+use std::borrow::Cow;
 use std::fmt::Write;
 use std::str::FromStr;
 
@@ -17,12 +18,18 @@ const OVERFLOW: Reason = "it is out of the type's range; use a wider type";
 
 /// Currencies that are written in letters. Any other word beside a number may be a unit or a
 /// multiplier ("5 Mio"), and dropping it would change the value.
-const CURRENCY_WORDS: [&str; 62] = [
-    "AED", "ARS", "AUD", "BGN", "BRL", "CAD", "CHF", "CLP", "CNY", "COP", "CZK", "DKK", "EGP",
-    "EUR", "GBP", "HKD", "HUF", "IDR", "ILS", "INR", "ISK", "JPY", "KRW", "MXN", "MYR", "NGN",
-    "NOK", "NZD", "PHP", "PKR", "PLN", "RMB", "RON", "RUB", "SAR", "SEK", "SGD", "THB", "TRY",
-    "TWD", "UAH", "USD", "VND", "ZAR", "Fr", "Ft", "Kč", "kr", "Kr", "lei", "RM", "Rp", "Rs", "TL",
-    "zł", "грн", "лв", "руб", "đ", "円", "元", "원",
+const CURRENCY_WORDS: &[&str] = &[
+    "Fr", "Ft", "Kč", "kr", "Kr", "lei", "RM", "Rp", "Rs", "TL", "zł", "грн", "лв", "руб", "đ",
+    "円", "元", "원", "Euro", "euro", "euros", "KSh", "R", "S/", "Tk", "р",
+];
+const CURRENCY_CODES: &[&str] = &[
+    "AED", "ARS", "AUD", "BAM", "BDT", "BGN", "BHD", "BOB", "BRL", "BYN", "CAD", "CHF", "CLP",
+    "CNY", "COP", "CRC", "CZK", "DKK", "DOP", "DZD", "EGP", "ETB", "EUR", "GBP", "GEL", "GHS",
+    "GTQ", "HKD", "HUF", "IDR", "ILS", "INR", "IQD", "ISK", "JMD", "JOD", "JPY", "KES", "KRW",
+    "KWD", "KZT", "LBP", "LKR", "MAD", "MDL", "MKD", "MOP", "MXN", "MYR", "NGN", "NOK", "NPR",
+    "NZD", "OMR", "PEN", "PHP", "PKR", "PLN", "PYG", "QAR", "RMB", "RON", "RSD", "RUB", "SAR",
+    "SEK", "SGD", "THB", "TND", "TRY", "TWD", "TZS", "UAH", "UGX", "USD", "UYU", "UZS", "VND",
+    "XAF", "XOF", "ZAR",
 ];
 
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
@@ -55,6 +62,7 @@ pub struct Number<'a> {
 impl<'a> Number<'a> {
     pub fn parse(text: &str, mark: DecimalMark, digits: &'a mut String) -> Result<Self, Reason> {
         let (point, group) = mark.marks();
+        let text = &*narrowed(text);
         let first = text.find(|c: char| c.is_ascii_digit()).ok_or(NOT_A_NUMBER)?;
         let end = text.rfind(|c: char| c.is_ascii_digit()).unwrap_or(first) + 1;
         // The point of ".5" belongs to the number, and that of "Rs.5" to the currency.
@@ -64,10 +72,12 @@ impl<'a> Number<'a> {
         let start = first - usize::from(bare_fraction);
         let (negative, before) = split_sign(trim(&text[..start]));
         let after = &text[end..];
-        // A whole price may end in its mark and a dash: "12,-".
-        let after = trim(
-            after.strip_prefix(point).map_or(after, |rest| rest.trim_start_matches(['-', '–'])),
-        );
+        // A whole price may end in a mark and a dash: "12,-", Sweden's "12:-", India's "12/-".
+        let ending = after
+            .strip_prefix(point)
+            .or_else(|| after.strip_prefix(":-"))
+            .or_else(|| after.strip_prefix("/-"));
+        let after = trim(ending.map_or(after, |rest| rest.trim_start_matches(['-', '–'])));
         let has_currency = !before.is_empty() || !after.is_empty();
         if ![before, after].iter().all(|side| side.is_empty() || is_currency(side)) {
             return Err(NOT_A_NUMBER);
@@ -145,6 +155,17 @@ impl<'a> Number<'a> {
     }
 }
 
+/// The text with ASCII in place of the full-width digits and marks of East Asian pages.
+fn narrowed(text: &str) -> Cow<'_, str> {
+    let narrow =
+        |c: char| matches!(c, '！'..='～').then(|| char::from((u32::from(c) - 0xfee0) as u8));
+    if text.chars().any(|c| narrow(c).is_some()) {
+        text.chars().map(|c| narrow(c).unwrap_or(c)).collect()
+    } else {
+        text.into()
+    }
+}
+
 /// Takes a sign from either side of a leading currency: `-$5` and `$-5`.
 fn split_sign(before: &str) -> (bool, &str) {
     let without = |signs: &[char]| {
@@ -156,18 +177,25 @@ fn split_sign(before: &str) -> (bool, &str) {
     }
 }
 
-/// A currency sign, perhaps after a country's letters (`US$`), or a currency's word.
+/// A currency sign, perhaps with a country's letters (`US$`, `$ CA`), or a currency's word.
 fn is_currency(text: &str) -> bool {
     // Unicode's currency symbols, less the cent signs: "50¢" is not 50 of anything else on a page.
-    let is_sign = |c| matches!(c, '$' | '£'..='¥' | '֏' | '؋' | '৳' | '฿' | '៛' | '₠'..='\u{20cf}' | '﷼' | '＄' | '￡' | '￥' | '￦');
-    // A lone K, M or B before a sign is a multiplier: "5 M€".
+    let is_sign = |c| matches!(c, '$' | '£'..='¥' | '֏' | '؋' | '৳' | '฿' | '៛' | '₠'..='\u{20cf}' | '﷼' | '￡' | '￥' | '￦');
+    // Other letters may be a multiplier: "5 M€", "5 MLN €".
     let is_country = |letters: &str| {
-        letters.len() <= 3
-            && letters.bytes().all(|c| c.is_ascii_uppercase())
-            && !matches!(letters, "K" | "M" | "B" | "G" | "T" | "MM" | "BN" | "MIO" | "MRD")
+        CURRENCY_CODES.contains(&letters)
+            || (letters.len() <= 2
+                && letters.bytes().all(|c| c.is_ascii_uppercase())
+                && !matches!(
+                    letters,
+                    "K" | "M" | "B" | "G" | "T" | "MM" | "MN" | "MD" | "BN" | "CR"
+                ))
     };
-    text.strip_suffix(is_sign).is_some_and(|letters| is_country(letters.trim_end()))
-        || CURRENCY_WORDS.contains(&text.strip_suffix('.').unwrap_or(text))
+    let word = text.strip_suffix('.').unwrap_or(text);
+    let letters = text.strip_suffix(is_sign).or_else(|| text.strip_prefix(is_sign));
+    letters.is_some_and(|letters| is_country(letters.trim()))
+        || CURRENCY_WORDS.contains(&word)
+        || CURRENCY_CODES.contains(&word)
 }
 
 /// The whole part and the fraction, if both are well formed in this convention.

@@ -242,3 +242,24 @@ fn cents_and_footnotes_never_join_the_number() {
     assert_eq!(value(cut, "<p>10<sup>3</sup> for $5, was 6<sup>99</sup>"), 5.0);
     assert_eq!(value("p", "<p>$19<sup>99</sup>"), "$1999");
 }
+
+#[test]
+fn prices_as_shops_around_the_world_write_them() {
+    let prices = [
+        "1 200 $ CA",
+        "$US 1200",
+        "USD $1,200",
+        "Rs. 1,200/-",
+        "1 200:-",
+        "R 1 200",
+        "S/ 1,200.00",
+        "QAR 1,200",
+        "1200 Euro",
+        "1 200 р.",
+        "１，２００円",
+        "＄1200",
+        "MOP$1,200",
+    ];
+    assert_reads("int", ".", 1200, &prices);
+    assert_refuses("double", ".", "regex", &["5 TSD €", "5 MLN €", "5 €M", "OFF $5", "5/", "5:"]);
+}
