@@ -26,7 +26,10 @@ pub struct Moment {
 
 impl Moment {
     pub fn parse(text: &str) -> Result<Moment, Reason> {
-        Moment::iso_8601(text).or_else(|| Moment::rfc_2822(text)).ok_or(NOT_A_DATE)
+        Moment::iso_8601(text)
+            .or_else(|| Moment::rfc_2822(text))
+            .or_else(|| Moment::iso_8601(&tightened(text)?))
+            .ok_or(NOT_A_DATE)
     }
 
     fn iso_8601(text: &str) -> Option<Moment> {
@@ -84,4 +87,18 @@ impl Moment {
             self.clock.duration_since(EPOCH) - SignedDuration::from_secs(offset.seconds().into());
         Ok(elapsed.as_micros() as i64)
     }
+}
+
+/// Respells the loose ISO 8601 that site generators print: `2024-3-1`, and a time followed by
+/// ` +0100` or ` UTC`.
+fn tightened(text: &str) -> Option<String> {
+    let (date, time) = text.split_at(text.find(['T', ' ']).unwrap_or(text.len()));
+    let (year, rest) = date.split_once('-')?;
+    let (month, day) = rest.split_once('-')?;
+    let time = match time.rsplit_once(' ').filter(|(clock, _)| clock.contains(':')) {
+        Some((clock, "UTC" | "GMT")) if !clock.contains(['+', '-']) => format!("{clock}Z"),
+        Some((clock, offset)) if offset.starts_with(['+', '-']) => format!("{clock}{offset}"),
+        _ => time.into(),
+    };
+    (year.len() == 4).then(|| format!("{year}-{month:0>2}-{day:0>2}{time}"))
 }
