@@ -28,7 +28,7 @@ pub type Problem = (usize, String);
 /// What a selector's meaning depends on.
 #[derive(Clone, Copy)]
 pub struct Place {
-    /// Whether the field is inside a record.
+    /// Whether the field is inside a record that has a selector.
     pub nested: bool,
     /// Whether the field takes all matches.
     pub list: bool,
@@ -63,6 +63,11 @@ fn parse_list(css: &str, place: Place) -> Result<Css, Problem> {
             None => Ending::Source(Source::Readable),
         };
         let elements = css[range.start..colons.unwrap_or(range.end)].trim_start();
+        if !place.nested && elements.starts_with(['>', '+', '~']) {
+            let problem =
+                "outside a record there is no element to start from; put a selector before it";
+            return Err((range.start, problem.into()));
+        }
         let alone = list.len() == 1 && elements.is_empty();
         let selector = complete(elements, &ending, place);
         let source = match ending {
@@ -190,6 +195,8 @@ fn ending(text: &str) -> Result<Ending, String> {
     };
     if rest.is_empty() {
         Ok(ending)
+    } else if rest.contains("::") {
+        Err(format!("a selector takes one ending; keep either ::{name} or `{}`", rest.trim()))
     } else {
         Err(format!("nothing may follow ::{name}; move `{}` before it", rest.trim()))
     }

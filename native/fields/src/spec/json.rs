@@ -6,7 +6,7 @@ use std::fmt;
 use regex::Regex;
 use serde::de::{Deserialize, Deserializer, MapAccess, SeqAccess, Visitor};
 
-use super::css::{self, Css};
+use super::css::{self, Css, Place};
 use super::{
     Field, MetadataKey, Query, Scalar, Shape, Source, SpecError, closest, join_path, types,
 };
@@ -30,7 +30,7 @@ const METADATA: [(&str, MetadataKey); 8] = [
 pub fn parse(text: &str) -> Result<Vec<Field>, SpecError> {
     let text = text.trim_start_matches('\u{feff}');
     match serde_json::from_str(text).map_err(|error| syntax_error(text, &error))? {
-        Json::Object(members) if !members.is_empty() => record(&members, "", 0),
+        Json::Object(members) if !members.is_empty() => record(&members, "", 0, false),
         other => Err(SpecError(format!(
             "fields must be a JSON object of names and selectors, such as {EXAMPLE}, not {}",
             other.describe()
@@ -38,7 +38,13 @@ pub fn parse(text: &str) -> Result<Vec<Field>, SpecError> {
     }
 }
 
-fn record(members: &[(String, Json)], parent: &str, depth: usize) -> Result<Vec<Field>, SpecError> {
+/// `nested` says whether some record around the fields has a selector.
+fn record(
+    members: &[(String, Json)],
+    parent: &str,
+    depth: usize,
+    nested: bool,
+) -> Result<Vec<Field>, SpecError> {
     let mut seen = HashSet::new();
     let fields = members.iter().map(|(name, spec)| {
         let path = join_path(parent, name);
@@ -54,7 +60,7 @@ fn record(members: &[(String, Json)], parent: &str, depth: usize) -> Result<Vec<
             single => (false, single),
         };
         let form = Form::read(spec).map_err(|problem| SpecError::in_field(&path, problem))?;
-        let (query, shape) = form.build(&path, list, depth)?;
+        let (query, shape) = form.build(&path, Place { nested, list }, depth)?;
         Ok(Field { name: name.clone(), path, list, query, shape })
     });
     fields.collect()
@@ -118,11 +124,12 @@ impl<'a> Form<'a> {
         Ok(form)
     }
 
-    fn build(self, path: &str, list: bool, depth: usize) -> Result<(Query, Shape), SpecError> {
+    fn build(self, path: &str, place: Place, depth: usize) -> Result<(Query, Shape), SpecError> {
         let refuse = |problem: &str| Err(SpecError::in_field(path, problem));
         let css = match self.css {
-            Some(css) => css::parse(css, css::Place { nested: depth > 0, list })
-                .map_err(|problem| SpecError::in_field(path, problem))?,
+            Some(css) => {
+                css::parse(css, place).map_err(|problem| SpecError::in_field(path, problem))?
+            }
             None if self.fields.is_some() => Css::Values(Query::Scope(Source::Readable)),
             None => return refuse(r#"the key "css" is missing; write {"css": "h1"}"#),
         };
@@ -144,7 +151,8 @@ impl<'a> Form<'a> {
                 refuse(&format!("records nest at most {MAX_NESTING} deep"))
             }
             (Css::Values(query), Some(fields)) if query.is_plain() => {
-                Ok((query, Shape::Record(record(fields, path, depth + 1)?)))
+                let nested = place.nested || self.css.is_some();
+                Ok((query, Shape::Record(record(fields, path, depth + 1, nested)?)))
             }
             (_, Some(_)) => refuse(
                 r#"a record's "css" selects elements; move the :: ending to one of its "fields""#,

@@ -59,6 +59,8 @@ fn bad_selectors_get_their_position() {
     assert_field_refused("a::attr", &["attribute's name"]);
     assert_field_refused("a::attr(href", &["not closed"]);
     assert_field_refused("a::text b", &["nothing may follow"]);
+    assert_field_refused("a::attr(href)::text", &["one ending"]);
+    assert_refused(r#"{"a": "+ dd"}"#, &["field \"a\"", "outside a record"]);
     assert_field_refused("li::first-child", &["one colon"]);
     assert_field_refused("main::article", &["whole page"]);
     assert_field_refused("p, table::table", &["::table"]);

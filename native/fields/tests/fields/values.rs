@@ -117,6 +117,8 @@ fn records_reach_siblings_and_group_fields() {
     let expected = json!([{"key": "a", "value": "1"}, {"key": "b", "value": null}, {"key": "c", "value": "3"}]);
     assert_eq!(value(pairs, page), expected);
     assert_eq!(value(json!({"fields": {"k": "dt", "v": "dd"}}), page), json!({"k": "a", "v": "1"}));
+    let group = json!({"fields": {"id": "::attr(id)", "text": ["::text"]}});
+    assert_eq!(value(group, "<p id=a>b"), json!({"id": "a", "text": ["b"]}));
 }
 
 #[test]
