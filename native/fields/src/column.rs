@@ -152,7 +152,9 @@ impl Column {
         };
         match &mut self.values {
             Values::Text { offsets, text } => {
-                let text = mem::replace(text, String::with_capacity(text.len()));
+                // With no room to spare, every batch a little larger than the last would be copied.
+                let room = text.len() + text.len() / 4;
+                let text = mem::replace(text, String::with_capacity(room));
                 Arc::new(StringArray::new(take_offsets(offsets), text.into_bytes().into(), nulls))
             }
             Values::Fixed { data_type, bytes, .. } => {
