@@ -162,7 +162,8 @@ fn known(truth: Option<bool>) -> Bounds {
 }
 
 impl Filter<Column> {
-    /// For a file, whether the condition is true. For a folder, false only if it is true of no file.
+    /// For a file, whether the condition is true. For a folder, false only if it is true of no
+    /// file.
     pub(crate) fn may_hold(&self, facts: &Facts) -> bool {
         self.bounds(facts).1 == Truth::True
     }

@@ -50,12 +50,12 @@ use work::Work;
 
 use crate::{Error, ReadRequest, Result, Rows, Scan};
 
-/// The driver lists this many pages of keys before it calls on the executors. A Spark job would take
-/// longer, and the files on them are few enough to name, which saves listing them again.
+/// The driver lists this many pages of keys before it calls on the executors. A Spark job would
+/// take longer, and the files on them are few enough to name, which saves listing them again.
 const OPENING_REQUESTS: u64 = 48;
 
-/// After this many requests a job reports, so that what is left can be shared out afresh. The driver
-/// lists as many folders by itself.
+/// After this many requests a job reports, so that what is left can be shared out afresh. The
+/// driver lists as many folders by itself.
 const JOB_REQUESTS: u64 = 2048;
 
 /// With 64 requests in flight each, this many jobs ask more than a bucket will serve.
@@ -123,13 +123,15 @@ impl Partition {
     }
 }
 
-/// Fails if a path is missing, or a glob is wrong or matches nothing. It lists no more than that takes.
+/// Fails if a path is missing, or a glob is wrong or matches nothing. It lists no more than that
+/// takes.
 pub fn check(request: &ReadRequest, stop: Stop) -> Result<()> {
     Sieve::new(request, &[])?;
     wait(paths::check(request), stop)
 }
 
-/// Lists the input of `scan`, and cuts it into partitions. With no cluster, this process lists it all.
+/// Lists the input of `scan`, and cuts it into partitions. With no cluster, this process lists it
+/// all.
 pub fn plan(
     scan: &Scan,
     mut cluster: Option<&mut dyn Cluster>,

@@ -131,7 +131,8 @@ impl Survey {
                     continue;
                 }
                 None => {
-                    "does not exist. To go on without such files, set the option ignoreMissingFiles=true"
+                    "does not exist. To go on without such files, \
+                     set the option ignoreMissingFiles=true"
                 }
                 Some(Entry::Folder) => "is a folder. A manifest names each file",
             };

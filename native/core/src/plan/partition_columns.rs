@@ -70,7 +70,7 @@ impl PartitionColumns {
     /// The values that the path of `folder` has settled.
     pub(crate) fn typed(&self, folder: &Location, zone: &TimeZone) -> Result<Vec<Option<Value>>> {
         let typed = |field: &Field, text: Option<String>| {
-            let array = convert_texts([text.as_deref()].into_iter(), field.data_type(), zone);
+            let array = convert_texts([text.as_deref()], field.data_type(), zone);
             array.and_then(|array| first_value(&array)).map_err(|cause| {
                 Error::Invalid(format!(
                     "{folder}: bad value for the partition column '{0}': {cause}. \

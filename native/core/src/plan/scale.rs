@@ -71,7 +71,8 @@ impl Scale {
         }
     }
 
-    /// How far `to` lies beyond `from`, in steps of the last position. `None` is the end of all keys.
+    /// How far `to` lies beyond `from`, in steps of the last position. `None` is the end of all
+    /// keys.
     pub fn distance(&self, from: &str, to: Option<&str>) -> f64 {
         let pairs = self.digits(Some(from)).into_iter().zip(self.digits(to));
         let radixes = self.alphabets.iter().map(|alphabet| alphabet.len() as f64);

@@ -19,7 +19,8 @@ const STARTING_CREDIT: f64 = 8.0;
 /// times the requests of one serial listing.
 const CREDIT_PER_PAGE: f64 = 0.7;
 
-/// What a round trip earns once a listing has proved long, so that wrong guesses never leave it serial.
+/// What a round trip earns once a listing has proved long, so that wrong guesses never leave it
+/// serial.
 const CREDIT_PER_ROUND: f64 = 3.0;
 const LONG_LISTING: u64 = 12;
 
