@@ -246,6 +246,6 @@ async fn each<'a, T, F: Future<Output = trawl_store::Result<()>>>(
             failure.get_or_init(|| error);
         }
     };
-    calls.for_each_concurrent(CONCURRENCY, |item| run(item)).await;
+    calls.for_each_concurrent(CONCURRENCY, &run).await;
     failure.into_inner().map_or(Ok(()), Err)
 }
