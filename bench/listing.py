@@ -17,7 +17,7 @@ if TYPE_CHECKING:
     from pyspark.sql import DataFrame, SparkSession
 
 PAGE_KEYS = 1000
-PAGE_SECONDS = 0.2
+PAGE_MS = 200
 FILE_COST = 16 << 10
 SHAPES = ("counters", "hashes", "sites")
 
@@ -62,7 +62,7 @@ def slow_bucket(bench: Bench, spark: "SparkSession", shape: str, count: int, fas
     pages = math.ceil(count / PAGE_KEYS)
     with Bucket() as bucket:
         bucket.make_up("crawl/", count, bench.pages, shape)
-        bucket.set(list_latency_ms=1000 * PAGE_SECONDS)
+        bucket.set(list_latency_ms=PAGE_MS)
         start = time.perf_counter()
         query = by_partition(load(spark, bucket))
         plan(query)
@@ -72,7 +72,7 @@ def slow_bucket(bench: Bench, spark: "SparkSession", shape: str, count: int, fas
         lists = bucket.take_stats()["lists"]
     if (found := sum(partition.files for partition in partitions)) != count:
         raise AssertionError(f"{label}: {found:,} files were read")
-    bench.at_least(f"{label}, against a serial listing", pages * PAGE_SECONDS / seconds, faster)
+    bench.at_least(f"{label}, against a serial listing", pages * PAGE_MS / 1000 / seconds, faster)
     bench.figure(f"{label}, list requests with {len(partitions):,} partitions", lists, "requests")
     bench.at_most(f"{label}, less one each, to the least", (lists - len(partitions)) / pages, 3)
     works = [partition.work for partition in partitions]
