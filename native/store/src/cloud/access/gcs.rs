@@ -16,6 +16,20 @@ const TRANSLATED: [&str; 7] = [
     "auth.service.account.private.key.id",
     KEY_FILE,
 ];
+const UNTRANSLATED: [&str; 4] = [
+    "config.override.file",
+    // Version 2 of the connector still takes these old names of `auth.*` keys.
+    "client.id",
+    "service.account.auth.email",
+    "service.account.auth.keyfile",
+];
+/// Settings that are translated only at their defaults, which clusters may spell out.
+const DEFAULTS: [(&str, &str); 4] = [
+    ("enable.service.account.auth", "true"),
+    ("requester.pays.mode", "DISABLED"),
+    ("token.server.url", "https://oauth2.googleapis.com/token"),
+    ("universe.domain", "googleapis.com"),
+];
 const FILE_VARIABLE: &str = "GOOGLE_APPLICATION_CREDENTIALS";
 
 pub(super) fn find(sources: &Sources) -> Found<Access> {
@@ -48,9 +62,11 @@ fn as_hadoop(sources: &Sources, hadoop: &Hadoop) -> Found<Identity> {
             hadoop.refuse(&[name])?;
         }
     }
-    hadoop.refuse(&["config.override.file", "token.server.url", "universe.domain"])?;
-    if hadoop.get("requester.pays.mode").is_some_and(|mode| mode != "DISABLED") {
-        return Err(hadoop.untranslated("requester.pays.mode"));
+    hadoop.refuse(&UNTRANSLATED)?;
+    for (name, default) in DEFAULTS {
+        if hadoop.get(name).is_some_and(|value| value != default) {
+            return Err(hadoop.untranslated(name));
+        }
     }
     // Version 3 of the connector goes by `auth.type` alone, and version 2 by the older keys.
     let connector = hadoop.all.get("trawl.gcs.connector").map(String::as_str);

@@ -144,6 +144,8 @@ fn as_hadoop(sources: &Sources, hadoop: &Hadoop) -> Found<Identity> {
     const FACTORY: &str = "s3.client.factory.impl";
     sources.check_plain_hadoop(&["org.apache.hadoop.fs.s3a.S3AFileSystem"])?;
     hadoop.refuse(&UNTRANSLATED)?;
+    // For secrets alone, S3A looks first at `fs.s3a.bucket.NAME.fs.s3a.KEY`.
+    hadoop.refuse(&hadoop.names("fs.s3a."))?;
     if hadoop.get(FACTORY).is_some_and(|class| !class.ends_with(".s3a.DefaultS3ClientFactory")) {
         return Err(hadoop.untranslated(FACTORY));
     }

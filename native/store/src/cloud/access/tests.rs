@@ -114,12 +114,34 @@ fn the_identity_is_the_one_that_hadoop_or_the_sdk_would_take() {
 }
 
 #[test]
+fn a_dataproc_cluster_is_served_natively_as_its_vm() {
+    let settings = "fs.gs.impl=com.google.cloud.hadoop.fs.gcs.GoogleHadoopFileSystem \
+        fs.AbstractFileSystem.gs.impl=com.google.cloud.hadoop.fs.gcs.GoogleHadoopFS \
+        fs.gs.project.id=p fs.gs.system.bucket=b fs.gs.working.dir=/ fs.gs.block.size=134217728 \
+        fs.gs.metadata.cache.enable=false fs.gs.metadata.cache.type=FILESYSTEM_BACKED \
+        fs.gs.metadata.cache.directory=/cache fs.gs.reported.permissions=777 \
+        fs.gs.application.name.suffix=-dataproc fs.gs.client.type=HTTP_API_CLIENT \
+        hadoop.security.authentication=simple";
+    let defaults = "fs.gs.auth.type=COMPUTE_ENGINE fs.gs.auth.service.account.enable=true \
+        fs.gs.enable.service.account.auth=true fs.gs.requester.pays.mode=DISABLED \
+        fs.gs.token.server.url=https://oauth2.googleapis.com/token \
+        fs.gs.universe.domain=googleapis.com";
+    for (connector, more) in [(2, ""), (3, ""), (2, defaults), (3, defaults)] {
+        let found = outcome(GS, &format!("{settings} {more} trawl.gcs.connector={connector}"));
+        assert!(found.starts_with("the VM's service account"), "{connector} {more}: {found}");
+    }
+}
+
+#[test]
 fn what_cannot_be_translated_is_left_to_hadoop_by_name() {
     let home = home();
     for (root, words) in [
         (GS, "fs.gs.auth.impersonation.service.account.for.user.me=x"),
         (GS, "google.cloud.auth.service.account.keyfile=key.p12"),
         (GS, "fs.gs.auth.access.token.provider.impl=X"),
+        (GS, "fs.gs.service.account.auth.keyfile=key.p12"),
+        (GS, "google.cloud.enable.service.account.auth=false"),
+        (GS, "fs.gs.token.server.url=https://tokens.example.com"),
         (GS, "fs.gs.auth.type=USER_CREDENTIALS"),
         (GS, "fs.gs.auth.type=UNAUTHENTICATED trawl.gcs.connector=2"),
         (GS, "fs.gs.auth.service.account.json.keyfile=~/federated.json"),
@@ -132,6 +154,7 @@ fn what_cannot_be_translated_is_left_to_hadoop_by_name() {
             "fs.s3a.aws.credentials.provider=org.apache.hadoop.fs.s3a.auth.AssumedRoleCredentialProvider",
         ),
         (S3, "fs.s3a.bucket.data.aws.credentials.provider=com.mine.SimpleAWSCredentialsProvider"),
+        (S3, "fs.s3a.bucket.data.fs.s3a.secret.key=hunter2"),
         (S3, "fs.s3a.bucket.data.encryption.algorithm=SSE-C"),
         (S3, "fs.s3a.server-side-encryption-algorithm=CSE-KMS"),
         (S3, "hadoop.security.credential.provider.path=jceks://x"),
