@@ -194,7 +194,10 @@ fn read_azure(body: &[u8]) -> Result<Listed, Failure> {
             ("Properties", "Content-Length") => draft.length = text.parse().ok(),
             ("Properties", "Last-Modified") => draft.modified = http_date(text),
             ("Properties", "Etag") => draft.etag = Some(bare_tag(text).to_owned()),
-            ("Metadata", "hdi_isfolder") => is_folder = text == "true",
+            // Azure keeps the case in which a name was given, and Go's clients capitalize it.
+            ("Metadata", _) if name.eq_ignore_ascii_case("hdi_isfolder") => {
+                is_folder = text == "true"
+            }
             ("Blobs", "BlobPrefix") => {
                 page.folders.push(Folder::new(take(&mut draft).key?));
                 is_folder = false;
@@ -231,6 +234,7 @@ mod tests {
              <BlobPrefix><Name>d/</Name>{properties}{folder}</BlobPrefix>\
              <Blob><Name Encoded=\"true\">a%EF%BF%BF+</Name>{properties}<Metadata><Name>x</Name></Metadata></Blob>\
              <Blob><Name>e</Name>{properties}{folder}</Blob>\
+             <Blob><Name>f</Name>{properties}<Metadata><Hdi_isfolder>true</Hdi_isfolder></Metadata></Blob>\
              <Blob><Name> %41&amp;&#9; </Name>{properties}</Blob>\
              </Blobs><NextMarker /></EnumerationResults>"
         );
