@@ -39,7 +39,10 @@ pub(super) fn compose(contents: &mut Contents, call: &Call) -> Outcome {
     }
     let pieces = names.iter().map(|name| Ok(&*contents.get(name).ok_or(NO_KEY)?.body));
     let body = pieces.collect::<Result<Vec<_>, _>>()?.concat();
-    store(contents, call, uploaded(call, body.into()), reply(200, &[], ""))
+    let mut done = store(contents, call, uploaded(call, body.into()), reply(200, &[], ""))?;
+    // Google's own clients read only the generation here, so ours may count on no more.
+    done.headers_mut().remove("etag");
+    Ok(done)
 }
 
 pub(super) fn delete(contents: &mut Contents, call: &Call) -> Outcome {

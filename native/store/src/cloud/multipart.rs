@@ -71,10 +71,10 @@ impl Creation {
     }
 }
 
-/// The ETag with which a store acknowledges a write. A proxy's page of 200 has none.
+/// The ETag, or GCS's generation, that acknowledges a write. A proxy's page of 200 has neither.
 pub(super) fn acknowledged(headers: &HeaderMap, _: &[u8]) -> Result<String, Failure> {
-    let etag = header(headers, "etag").ok_or_else(|| Failure::incoherent("it has no ETag"))?;
-    Ok(etag.to_owned())
+    let tag = header(headers, "etag").or_else(|| header(headers, "x-goog-generation"));
+    tag.map(str::to_owned).ok_or_else(|| Failure::incoherent("it has no ETag"))
 }
 
 /// Reads the ETag from the document `root`. S3 sends 200 before it copies, and may then fail.
