@@ -8,8 +8,10 @@ use bytes::Bytes;
 use http::{HeaderMap, Method, StatusCode, Uri};
 use http_body_util::BodyExt;
 use object_store::client::{HttpClient, HttpResponseBody};
+use tokio::sync::Semaphore;
 use tokio::time::timeout;
 
+use super::join::RELAY_MEMORY;
 use super::limit::{Answer, Limiter, Slot};
 use super::request::{Request, has_dot_name, header};
 use super::retry::{Backoff, Class, Failure};
@@ -26,6 +28,8 @@ pub(super) struct Client {
     pub root: Root,
     pub access: Access,
     pub signer: Signer,
+    /// The bytes of [`RELAY_MEMORY`] that are free.
+    pub relay_memory: Semaphore,
     http: HttpClient,
     limiter: Arc<Limiter>,
     place: Mutex<Arc<Place>>,
@@ -90,6 +94,7 @@ impl Client {
             signer: Signer::new(access).map_err(invalid)?,
             http: connect(&uri, access.proxy.as_ref())
                 .map_err(|error| invalid(describe(&error)))?,
+            relay_memory: Semaphore::new(RELAY_MEMORY as usize),
             limiter: Limiter::new(),
             place: Mutex::new(place),
             reached: AtomicBool::new(false),

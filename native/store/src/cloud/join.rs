@@ -18,8 +18,8 @@ const MOST_PARTS: u64 = 10_000;
 const LEAST_PART: u64 = 5 << 20;
 /// S3 copies more than this faster as several parts at once.
 const LARGEST_COPY: u64 = 256 << 20;
-/// What the parts that pass through this process may hold together.
-const MEMORY: u64 = 128 << 20;
+/// What the parts that pass through this process may hold together, over all joins in a bucket.
+pub(super) const RELAY_MEMORY: u32 = 128 << 20;
 const REQUESTS_AT_ONCE: usize = 64;
 
 /// Awaits `tasks`, some at a time, and gives their results in order.
@@ -116,7 +116,7 @@ impl Caller {
         let tasks = (parts.iter().enumerate())
             .map(|(number, spans)| self.fill_part(&multipart, number, spans, &store_copies))
             .collect();
-        let outcome = match run_all(tasks, (MEMORY / (2 * least)).max(2) as usize).await {
+        let outcome = match run_all(tasks, REQUESTS_AT_ONCE).await {
             Ok(receipts) => multipart.complete(&receipts).await,
             Err(error) => Err(error),
         };
@@ -133,6 +133,8 @@ impl Caller {
     ) -> Result<String> {
         if let [(piece, range)] = spans
             && store_copies.load(Relaxed)
+            // S3 copies a range only from an object that is larger than the least part.
+            && (piece.length > LEAST_PART || *range == (0..piece.length))
         {
             match multipart.copy_part(number, piece, range).await {
                 // Behind a firewall, Azure may not read its own blobs by URL.
@@ -144,6 +146,9 @@ impl Caller {
         }
         let tasks: Vec<_> = spans.iter().map(|span| self.read_span(span)).collect();
         let length = spans.iter().map(|(_, range)| range.end - range.start).sum::<u64>();
+        // Its bytes are held twice: as they were read, and gathered.
+        let held = (2 * length).min(RELAY_MEMORY.into()) as u32;
+        let _room = self.client.relay_memory.acquire_many(held).await;
         let mut part = Vec::with_capacity(length as usize);
         let mut reads = stream::iter(tasks).buffered(REQUESTS_AT_ONCE);
         while let Some(bytes) = reads.try_next().await? {

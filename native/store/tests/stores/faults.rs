@@ -1,8 +1,8 @@
 use std::time::{Duration, Instant};
 
 use futures::future::try_join_all;
-use trawl_mock::{Conditions, Fault, Shape};
-use trawl_store::{ErrorKind, contract};
+use trawl_mock::{Conditions, Fault, Kind, Shape};
+use trawl_store::{ErrorKind, IfExists, Piece, contract};
 
 use crate::*;
 
@@ -163,4 +163,42 @@ fn an_endpoint_that_never_answers_is_named() {
     let error = run(read(&*open("gs://data", &anonymous(endpoint.clone())), "a")).unwrap_err();
     assert_eq!(error.kind, ErrorKind::Unavailable);
     assert!(error.cause.starts_with(&format!("cannot reach {endpoint}/data")), "{error}");
+}
+
+/// MinIO and moto copy any range, so the mock plays S3 here.
+#[test]
+fn s3_is_not_asked_to_copy_a_range_of_a_small_piece() {
+    let bucket = Bucket::start();
+    let store = open("s3://data", &anonymous(bucket.endpoint()));
+    bucket.intercept(|call| call.header("x-amz-copy-source-range").map(|_| Fault::Status(400)));
+    let contents = [1, 2].map(|byte| vec![byte; 3 << 20]);
+    let pieces = contents.each_ref().map(|bytes| {
+        let key = format!("staging/{}", bytes[0]);
+        bucket.put(&key, bytes.clone());
+        Piece { key, length: bytes.len() as u64 }
+    });
+    run(store.join(&pieces, "out", "staging/", IfExists::Replace, &Counters::default())).unwrap();
+    assert!(bucket.get("out").unwrap() == contents.concat());
+}
+
+/// A commit publishes many files at once, and Azure may refuse to copy any of them.
+#[test]
+fn joins_share_one_allowance_for_the_bytes_that_they_relay() {
+    let bucket = Bucket::start();
+    let store = open("s3://data", &anonymous(bucket.endpoint()));
+    bucket.put("piece", vec![0; 2 << 20]);
+    let pieces = vec![Piece { key: "piece".into(), length: 2 << 20 }; 2];
+    let (report, held_mib) = std::sync::mpsc::channel();
+    let mut held = 0;
+    bucket.intercept(move |call| {
+        held += if call.kind() == Kind::Get { 2 } else { 0 };
+        held -= if call.parameter("partNumber").is_some() { 4 } else { 0 };
+        report.send(held).unwrap();
+        None
+    });
+    let counters = Counters::default();
+    let join = |_| store.join(&pieces, "out", "staging/", IfExists::Replace, &counters);
+    run(try_join_all((0..30).map(join))).unwrap();
+    let most = held_mib.try_iter().max().unwrap();
+    assert!((4..=64).contains(&most), "{most} MiB");
 }
