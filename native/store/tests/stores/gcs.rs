@@ -119,8 +119,8 @@ fn a_dropped_upload_aborts_itself() {
 #[test]
 fn clearing_aborts_the_open_uploads_of_that_folder_only() {
     let (bucket, store) = mock();
-    run(leave_upload_open(&*store, "staging/a"));
-    run(leave_upload_open(&*store, "staging2/b"));
+    leave_upload_open(&*store, "staging/a");
+    leave_upload_open(&*store, "staging2/b");
     run(store.clear("staging/", &Counters::default())).unwrap();
     assert_eq!(bucket.open_uploads(), 1);
 

@@ -44,9 +44,13 @@ async fn read(store: &dyn Store, key: &str) -> Result<Bytes> {
     Ok(download.bytes(u64::MAX).await?.unwrap())
 }
 
-/// Leaves an upload open, as a killed executor would.
-async fn leave_upload_open(store: &dyn Store, key: &str) {
-    let mut upload = store.upload(key, &Counters::default()).await.unwrap();
-    upload.write(vec![0; (8 << 20) + 1].into()).await.unwrap();
-    std::mem::forget(upload);
+/// Leaves an upload open, as a killed executor would. Its runtime ends before the first part is
+/// sent, so that no request is left to race with the test.
+fn leave_upload_open(store: &dyn Store, key: &str) {
+    let executor = tokio::runtime::Builder::new_current_thread().enable_all().build().unwrap();
+    executor.block_on(async {
+        let mut upload = store.upload(key, &Counters::default()).await.unwrap();
+        upload.write(vec![0; (8 << 20) + 1].into()).await.unwrap();
+        std::mem::forget(upload);
+    });
 }

@@ -122,12 +122,10 @@ fn minio_takes_our_signatures_and_keeps_the_contract() {
 
     let open_uploads = || {
         let objects = fs::read_dir(home.path().join("disk/.minio.sys/multipart")).unwrap();
-        let uploads = objects.flat_map(|object| fs::read_dir(object.unwrap().path())).flatten();
-        // A part that was on its way may leave a folder behind, but not the upload's record.
-        uploads.flatten().filter(|upload| upload.path().join("xl.meta").exists()).count()
+        objects.flat_map(|object| fs::read_dir(object.unwrap().path())).flatten().count()
     };
-    run(leave_upload_open(&*store, "staging/a"));
-    run(leave_upload_open(&*store, "staging2/b"));
+    leave_upload_open(&*store, "staging/a");
+    leave_upload_open(&*store, "staging2/b");
     assert_eq!(open_uploads(), 2);
     run(store.clear("staging/", &Counters::default())).unwrap();
     assert_eq!(open_uploads(), 1);
@@ -150,7 +148,7 @@ fn moto_keeps_the_contract_with_any_key() {
         &["d/a", "d//a", "http://h/x", "a/../b", "b", "\u{1}"],
     ));
 
-    run(leave_upload_open(&*store, "staging/a"));
+    leave_upload_open(&*store, "staging/a");
     assert!(server.send("GET", "/data?uploads", "").contains("staging/a"));
     run(store.clear("staging/", &Counters::default())).unwrap();
     assert!(!server.send("GET", "/data?uploads", "").contains("staging/a"));
