@@ -1,6 +1,7 @@
 """The reference job from a bucket that answers slowly, beside Daft and Hadoop's connector."""
 
 import os
+from collections.abc import Callable
 from functools import partial
 from urllib.request import urlretrieve
 
@@ -57,7 +58,7 @@ def in_spark(bench: Bench, bucket: Bucket, many: int, few: int) -> float:
 
     sc, pages = spark.sparkContext, "gs://data/few/"
     lengths = set()
-    jobs = {
+    jobs: dict[str, tuple[Callable[[], None], Callable[[], None]]] = {
         "the reference job": (
             lambda: peers.trawl_job(spark, pages, out),
             lambda: peers.spark_peer(spark, pages, out),
@@ -71,7 +72,8 @@ def in_spark(bench: Bench, bucket: Bucket, many: int, few: int) -> float:
     }
     for name, (ours, peer) in jobs.items():
         bucket.set()
-        ours(), peer()
+        ours()
+        peer()
         bucket.set(**SLOW)
         seconds = bench.time(f"{name}, {few:,} pages at 50 ms: Trawl", ours)
         seconds = bench.time("  Spark, through Hadoop's connector", peer, runs=1) / seconds

@@ -21,7 +21,7 @@ spark=${BASH_REMATCH[2]}
 [[ $spark == 3.5 || ${spark%.*} -ge 4 ]] ||
   fail "Spark $spark is too old: use an image with Spark 3.5 or later (2.2 and up)"
 
-[[ $url == *.jar ]] || url=${url%/}/trawl_$scala-*.jar
+[[ $url == *.jar ]] || url="${url%/}/trawl_$scala-*.jar"
 [[ ${url##*/} == trawl_$scala-* ]] ||
   fail "$url is not for this image's Scala $scala: name trawl_$scala-VERSION.jar, or its folder"
 
