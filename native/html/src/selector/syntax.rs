@@ -23,8 +23,11 @@ pub fn parse(css: &str) -> Result<SelectorList, SelectorError> {
         let message = format!("a selector may have at most {MAX_BYTES} bytes");
         return Err(SelectorError { position: css.floor_char_boundary(MAX_BYTES), message });
     }
-    parse_list(css)
-        .map_err(|error| SelectorError { position: sound_length(css), message: explain(error) })
+    parse_list(css).map_err(|error| {
+        let position = sound_length(css);
+        let message = explain_leading_digit(&css[position..]).unwrap_or_else(|| explain(error));
+        SelectorError { position, message }
+    })
 }
 
 fn parse_list(css: &str) -> Result<SelectorList, ParseError<Problem>> {
@@ -34,10 +37,29 @@ fn parse_list(css: &str) -> Result<SelectorList, ParseError<Problem>> {
 /// The crate's errors have no position. This finds the longest beginning, in whole words, that is
 /// a selector; CSS closes any brackets that it leaves open.
 fn sound_length(css: &str) -> usize {
-    let in_word = |c: char| c.is_alphanumeric() || c == '-' || c == '_';
-    let breaks =
-        css.char_indices().rev().filter(|&(at, c)| !in_word(c) || !css[..at].ends_with(in_word));
+    let breaks = css
+        .char_indices()
+        .rev()
+        .filter(|&(at, c)| !is_in_word(c) || !css[..at].ends_with(is_in_word));
     breaks.map(|(at, _)| at).find(|&at| parse_list(&css[..at]).is_ok()).unwrap_or(0)
+}
+
+/// Pages have ids and classes such as `2col`, which CSS cannot spell after `#` or `.`.
+fn explain_leading_digit(rest: &str) -> Option<String> {
+    let (sign, rest) = rest.trim_start_matches([' ', ',', '>', '+', '~']).split_at_checked(1)?;
+    let name = rest.split(|c| !is_in_word(c)).next()?;
+    let test = match sign {
+        "#" => "id=",
+        "." => "class~=",
+        _ => return None,
+    };
+    name.starts_with(|c: char| c.is_ascii_digit()).then(|| {
+        format!("a name after `{sign}` cannot start with a digit; write `[{test}\"{name}\"]`")
+    })
+}
+
+fn is_in_word(c: char) -> bool {
+    c.is_alphanumeric() || c == '-' || c == '_'
 }
 
 fn explain(error: ParseError<Problem>) -> String {
@@ -47,10 +69,7 @@ fn explain(error: ParseError<Problem>) -> String {
         ParseErrorKind::Custom(Problem::Syntax(kind)) => match kind {
             EmptySelector => "expected a selector, such as `div`, `.price` or `#main`",
             DanglingCombinator => "expected a selector after the combinator",
-            ClassNeedsIdent => {
-                "expected a class name after `.`; for one that starts with a digit, write \
-                 `[class~=\"2x\"]`"
-            }
+            ClassNeedsIdent => "expected a class name after `.`",
             BadValueInAttr => "put the attribute's value in quotes, as in `[href=\"/a\"]`",
             NoQualifiedNameInAttributeSelector
             | InvalidQualNameInAttr
