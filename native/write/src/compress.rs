@@ -135,3 +135,32 @@ impl Compressor {
         })
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use std::io::Read;
+
+    use super::*;
+
+    /// Noise fills the encoder's buffer in mid-flush. A flush that stops there loses a piece's end.
+    #[test]
+    fn pieces_that_do_not_compress_join_whole() {
+        let mut random = fastrand::Rng::with_seed(5);
+        let gzip = Compression::GZIP;
+        let (mut file, mut text, mut checksums) = (gzip.opening().to_vec(), Vec::new(), Vec::new());
+        for _ in 0..30 {
+            let mut noise = vec![0; random.usize(..150_000)];
+            random.fill(&mut noise);
+            let mut compressor = Compressor::new(gzip, &[]).unwrap();
+            compressor.write(&noise).unwrap();
+            let (piece, checksum) = compressor.finish().unwrap();
+            file.extend(piece);
+            text.extend(noise);
+            checksums.push(checksum);
+        }
+        file.extend(gzip.closing(checksums));
+        let mut inflated = Vec::new();
+        flate2::read::GzDecoder::new(&file[..]).read_to_end(&mut inflated).unwrap();
+        assert!(inflated == text);
+    }
+}

@@ -55,12 +55,13 @@ fn binary(bytes: &[u8], out: &mut Vec<u8>) {
     out.push(b']');
 }
 
-/// Whether a spreadsheet might run `text`. Some trim it first, and some take full-width signs.
+/// Whether a spreadsheet might run `text`. Some drop spaces and control characters first, and
+/// some take full-width signs.
 fn is_formula(text: &[u8]) -> bool {
     const SIGNS: [&str; 8] = ["=", "+", "-", "@", "＝", "＋", "－", "＠"];
-    let trimmed = text.trim_ascii();
+    let trimmed = &text[text.iter().take_while(|&&byte| byte <= b' ').count()..];
     let is_signed = SIGNS.iter().any(|sign| trimmed.starts_with(sign.as_bytes()));
-    matches!(text, [b'\t' | b'\r', ..]) || is_signed && !is_number(trimmed)
+    matches!(text, [b'\t' | b'\r', ..]) || is_signed && !is_number(text.trim_ascii())
 }
 
 fn is_number(text: &[u8]) -> bool {
@@ -102,6 +103,7 @@ mod tests {
             ("\tx", "\"'\tx\""),
             (" \n=A1", "\"' \n=A1\""),
             ("=F(\"a\",1)", "\"'=F(\"\"a\"\",1)\""),
+            ("\0\x0b=A1", "\"'\0\x0b=A1\""),
             ("-5", "-5"),
             ("+1.5e3", "+1.5e3"),
             ("a=b", "a=b"),
