@@ -1,10 +1,10 @@
 //! Publishes what the tasks staged. At no step are both the old output and the new one lost.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeSet, HashMap};
 use std::sync::OnceLock;
 
 use futures::{StreamExt, TryStreamExt, stream};
-use trawl_store::{IfExists, Listing, Piece, runtime};
+use trawl_store::{ErrorKind, IfExists, Listing, Piece, runtime};
 
 use crate::compress::{Checksum, Compressor};
 use crate::staging::Staging;
@@ -18,7 +18,8 @@ const CONCURRENCY: usize = 64;
 
 impl WriteJob {
     /// Publishes the output of one attempt at each partition, and clears the staging whether or
-    /// not that worked. If only the clearing fails the write has succeeded, and a warning is given.
+    /// not that worked, unless it may hold the old file. If only the clearing fails the write has
+    /// succeeded, and a warning is given.
     pub fn commit(&self, mut outputs: Vec<TaskOutput>) -> Result<Option<String>> {
         outputs.sort_by_key(|output| output.partition);
         outputs.dedup_by_key(|output| output.partition);
@@ -32,6 +33,9 @@ impl WriteJob {
                 }
             }
         });
+        if let Err(error @ Error::Displaced { .. }) = published {
+            return Err(error);
+        }
         let cleared = self.abort();
         published?;
         Ok(cleared.err().map(|error| {
@@ -100,14 +104,20 @@ impl Commit<'_> {
         }
         let if_exists =
             if job.mode == SaveMode::Overwrite { IfExists::Replace } else { IfExists::Fail };
-        match store.join(&pieces, key, &staging.key("join/"), if_exists, counters).await {
-            Err(error)
-                if error.kind == trawl_store::ErrorKind::Exists && job.mode == SaveMode::Ignore =>
-            {
-                Ok(())
-            }
-            joined => Ok(joined?),
+        let scratch = staging.key("join/");
+        let Err(cause) = store.join(&pieces, key, &scratch, if_exists, counters).await else {
+            return Ok(());
+        };
+        if cause.kind == ErrorKind::Exists && job.mode == SaveMode::Ignore {
+            return Ok(());
         }
+        // Most of Hadoop's file systems cannot replace a file, so the old one is moved to `scratch`.
+        let may_be_moved = job.replaces() && !store.lists_ranges();
+        if may_be_moved && !matches!(store.stat(key, counters).await, Ok(Some(_))) {
+            let scratch = job.target.root.at(scratch).to_string();
+            return Err(Error::Displaced { path: job.target.to_string(), scratch, cause });
+        }
+        Err(cause.into())
     }
 
     /// Removes `_SUCCESS`, publishes, deletes the old output, and writes `_SUCCESS`.
@@ -144,12 +154,31 @@ impl Commit<'_> {
                 && (!had_success || mark_success().await.is_ok());
             return Err(failed(if restored { OLD } else { MIXED })(cause));
         }
-        let deleted = each(&old, async |old| match old {
-            Old::Object(key) => store.delete(key, counters).await,
-            Old::Folder(key) => store.clear(key, counters).await,
-        });
-        deleted.await.map_err(failed(NEW_AND_OLD))?;
+        self.delete_old(&old, &moves).await.map_err(failed(NEW_AND_OLD))?;
         mark_success().await.map_err(failed(NEW))
+    }
+
+    /// On a file system that ignores letter case, the parts for `key=A/` land in an old `key=a/`.
+    /// That folder must stay: its old parts were listed under the new spelling.
+    async fn delete_old(&self, old: &[Old], moves: &[Move]) -> trawl_store::Result<()> {
+        let Staging { store, counters, .. } = &self.staging;
+        let new_part_below: HashMap<String, &str> = (moves.iter())
+            .flat_map(|Move { to, .. }| {
+                self.folders_above(to).map(|folder| (folder.to_lowercase(), &to[folder.len()..]))
+            })
+            .collect();
+        let deleted = each(old, async |old| match old {
+            Old::Object(key) => store.delete(key, counters).await,
+            Old::Folder(key) => {
+                if let Some(part) = new_part_below.get(&key.to_lowercase())
+                    && store.stat(&format!("{key}{part}"), counters).await?.is_some()
+                {
+                    return Ok(());
+                }
+                store.clear(key, counters).await
+            }
+        });
+        deleted.await
     }
 
     /// Another job has committed to the folder since `begin` found it free.
@@ -185,10 +214,12 @@ impl Commit<'_> {
 
     /// The folders between the target and the new parts, each before those inside it.
     fn folders<'m>(&self, moves: &'m [Move]) -> BTreeSet<&'m str> {
+        moves.iter().flat_map(|Move { to, .. }| self.folders_above(to)).collect()
+    }
+
+    fn folders_above<'m>(&self, part: &'m str) -> impl Iterator<Item = &'m str> + use<'m> {
         let top = self.job.target.folder_key().len();
-        let above =
-            |to: &'m str| to[top..].match_indices('/').map(move |(slash, _)| &to[..=top + slash]);
-        moves.iter().flat_map(|Move { to, .. }| above(to)).collect()
+        part[top..].match_indices('/').map(move |(slash, _)| &part[..=top + slash])
     }
 
     /// All that is in the folders being replaced. Those that get new parts are listed, and any
@@ -208,7 +239,14 @@ impl Commit<'_> {
             let keys = page.objects.into_iter().map(|object| object.key);
             old.extend(keys.filter(|key| !replaced.contains(key.as_str())).map(Old::Object));
             for folder in page.folders {
-                if folder.key != *staging && !replaced.contains(folder.key.as_str()) {
+                let is_replaced = replaced.contains(folder.key.as_str());
+                // It may lead out of the output, or to an old folder that is about to be deleted.
+                if is_replaced && folder.target.is_some() {
+                    let link = self.job.target.root.at(folder.key.trim_end_matches('/'));
+                    let cause = "new parts belong here, but this is a symbolic link; remove it";
+                    return Err(trawl_store::Error::new(ErrorKind::Invalid, link, cause));
+                }
+                if folder.key != *staging && !is_replaced {
                     old.push(match folder.target {
                         // A link goes, and what it leads to stays.
                         Some(_) => Old::Object(folder.key.trim_end_matches('/').to_owned()),

@@ -15,6 +15,12 @@ pub enum Error {
     /// A step of a folder's commit failed.
     #[error("the commit to {path} failed, and {left}: {cause}")]
     Commit { path: String, left: &'static str, cause: trawl_store::Error },
+    /// A single file's replacement failed, and the old file was not seen in its place afterwards.
+    #[error(
+        "replacing {path} failed: {cause}. If that file is gone, {scratch} holds the old one and \
+         the new one"
+    )]
+    Displaced { path: String, scratch: String, cause: trawl_store::Error },
     #[error(
         "the staging folder {0} is gone: the job has ended, another job overwrote the path, or \
          this machine does not share that file system with the driver"

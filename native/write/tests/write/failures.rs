@@ -1,5 +1,6 @@
 //! What a write that fails leaves.
 
+use std::sync::atomic::Ordering::SeqCst;
 use std::time::Duration;
 
 use trawl_mock::Fault;
@@ -82,6 +83,19 @@ fn so_does_a_driver_that_is_killed_at_any_step() {
     for layout in [Layout::SingleFile, folder(), keyed(false), keyed(true)] {
         Place::all().iter().for_each(|place| fail_each_call(place, &layout, 1_000_000));
     }
+}
+
+#[test]
+fn an_old_file_that_was_moved_aside_is_not_cleared_with_the_staging() {
+    let place = Place::disk();
+    let output = || place.output("out", Layout::SingleFile, Overwrite);
+    place.write(output(), &[&["old"]]);
+    let job = place.begin(output());
+    let outputs = stage_all(&job, &[&["new"]]);
+    place.plan.strands_old_file.store(true, SeqCst);
+    let error = job.commit(outputs).unwrap_err().to_string();
+    assert!(error.contains("/join/ holds the old one"), "{error}");
+    assert_eq!(lines(&place.files()), ["new", "old"]);
 }
 
 #[test]

@@ -1,12 +1,13 @@
 //! What a write that succeeds leaves.
 
 use std::num::NonZeroU64;
+use std::sync::atomic::Ordering::SeqCst;
 
 use trawl_store::Location;
 use trawl_write::SaveMode::{Append, ErrorIfExists, Ignore, Overwrite};
 use trawl_write::{Compression, Format, Layout, Output};
 
-use crate::place::{Place, decompress, folder, keyed, lines, stage, stage_all};
+use crate::place::{Ground, Place, decompress, folder, keyed, lines, stage, stage_all};
 
 const COMPRESSIONS: [Compression; 3] = [Compression::None, Compression::GZIP, Compression::ZSTD];
 const CSV: Format = Format::Csv { header: true, escape_formulas: true };
@@ -127,6 +128,30 @@ fn a_dynamic_overwrite_replaces_only_the_folders_that_it_writes_to() {
         assert_eq!(lines(&place.files()), ["c last"]);
         assert_eq!(place.files().len(), 2);
     }
+}
+
+#[test]
+fn a_folder_whose_name_changes_only_in_case_is_replaced() {
+    let caseless = Place::disk();
+    caseless.plan.ignores_case.store(true, SeqCst);
+    for place in Place::all().into_iter().chain([caseless]) {
+        place.write(place.output("out", keyed(false), Overwrite), &[&["a old", "b old"]]);
+        place.write(place.output("out", keyed(false), Overwrite), &[&["A new"]]);
+        assert_eq!(lines(&place.files()), ["A new"]);
+    }
+}
+
+#[test]
+fn an_overwrite_puts_no_parts_behind_a_link_to_a_folder_that_it_deletes() {
+    let place = Place::disk();
+    let Ground::Disk(dir) = &place.ground else { unreachable!() };
+    place.write(place.output("out", keyed(false), Overwrite), &[&["a old"]]);
+    std::os::unix::fs::symlink("key=a", dir.path().join("out/key=b")).unwrap();
+    let before = place.files();
+    let job = place.begin(place.output("out", keyed(false), Overwrite));
+    let refusal = job.commit(stage_all(&job, &[&["b new"]])).unwrap_err().to_string();
+    assert!(refusal.contains("key=b") && refusal.contains("symbolic link"), "{refusal}");
+    assert_eq!(place.files(), before);
 }
 
 #[test]

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::io::Read;
 use std::ops::Range;
 use std::path::Path;
-use std::sync::atomic::{AtomicUsize, Ordering::SeqCst};
+use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::SeqCst};
 use std::sync::{Arc, LazyLock, Mutex};
 
 use arrow_array::{ArrayRef, RecordBatch, StringArray};
@@ -26,6 +26,10 @@ use trawl_write::{
 pub struct Plan {
     calls: AtomicUsize,
     failing: Mutex<Range<usize>>,
+    /// The disk takes `key=A` for `key=a`.
+    pub ignores_case: AtomicBool,
+    /// The disk replaces a file as most of Hadoop's file systems do, and fails half way.
+    pub strands_old_file: AtomicBool,
 }
 
 impl Plan {
@@ -231,6 +235,10 @@ impl FailingDisk {
             false => Ok(&*self.disk),
         }
     }
+
+    fn stored(&self, key: &str) -> String {
+        if self.plan.ignores_case.load(SeqCst) { key.replace("key=A", "key=a") } else { key.into() }
+    }
 }
 
 #[async_trait]
@@ -245,13 +253,15 @@ impl Store for FailingDisk {
 
     fn list(&self, listing: Listing, counters: &Counters) -> Pages {
         match self.disk() {
-            Ok(disk) => disk.list(listing, counters),
+            Ok(disk) => {
+                disk.list(Listing { prefix: self.stored(&listing.prefix), ..listing }, counters)
+            }
             Err(error) => stream::iter([Err(error)]).boxed(),
         }
     }
 
     async fn stat(&self, key: &str, counters: &Counters) -> Result<Option<Entry>> {
-        self.disk()?.stat(key, counters).await
+        self.disk()?.stat(&self.stored(key), counters).await
     }
 
     async fn get(&self, key: &str, get: Get, counters: &Counters) -> Result<Download> {
@@ -269,7 +279,7 @@ impl Store for FailingDisk {
         if_exists: IfExists,
         counters: &Counters,
     ) -> Result<()> {
-        self.disk()?.rename(from, to, if_exists, counters).await
+        self.disk()?.rename(from, &self.stored(to), if_exists, counters).await
     }
 
     async fn join(
@@ -280,6 +290,12 @@ impl Store for FailingDisk {
         if_exists: IfExists,
         counters: &Counters,
     ) -> Result<()> {
+        if self.plan.strands_old_file.load(SeqCst) {
+            let path = |key: &str| self.root().at(key).local_path().unwrap();
+            std::fs::create_dir(path(scratch)).unwrap();
+            std::fs::rename(path(to), path(scratch).join("aside")).unwrap();
+            return Err(Error::new(ErrorKind::Unavailable, "disk", "an injected failure"));
+        }
         self.disk()?.join(pieces, to, scratch, if_exists, counters).await
     }
 
