@@ -20,5 +20,5 @@ class BundleBinaries(BuildHookInterface):  # type: ignore[misc]
             build_data["force_include"][str(path)] = f"spark_trawl/bundled/{path.name}"
         build_data["shared_scripts"][str(dist / "trawl")] = "trawl"
         here = re.sub(r"[-.]", "_", sysconfig.get_platform())
-        build_data["tag"] = f"py3-none-{os.environ.get('TRAWL_PLATFORM') or here}"
+        build_data["tag"] = f"py3-none-{here.replace('linux', 'manylinux_2_28')}"
         build_data["pure_python"] = False

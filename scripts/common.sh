@@ -77,11 +77,3 @@ run_gradle() {
   fi
   "$program" --quiet --project-dir "$root" "$@"
 }
-
-# build_mock [--release] leaves the mock bucket where testkit/bucket.py looks for it.
-build_mock() (
-  cd "$root"
-  cargo build --locked --quiet -p trawl-mock "$@"
-  local profile=${1:-debug}
-  install "${CARGO_TARGET_DIR:-target}/${profile#--}/trawl-mock" build/
-)
