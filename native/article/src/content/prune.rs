@@ -73,10 +73,9 @@ fn boilerplate(page: &Page, region: usize) -> Vec<bool> {
         let is_dropped = match page.labels[index] {
             Label::Plain => false,
             Label::Trimming => {
-                item.size.plain() < largest
-                    && !(item.hints.any(Hints::LEAD) && item.size.linked == 0.0)
-                    && !is_cell(index)
-                    && !is_cell(item.parent)
+                let is_lead = item.hints.any(Hints::LEAD) && item.size.linked == 0.0;
+                let in_table = is_cell(index) || is_cell(item.parent);
+                item.size.plain() < largest && !is_lead && !in_table
             }
             Label::Teaser | Label::Comments | Label::Furniture => true,
         };
