@@ -132,7 +132,11 @@ impl Matcher<'_> {
             Relation::Earlier => Relation::Previous,
             Relation::Later => Relation::Next,
         };
+        let ends_at_scope = relation == Relation::Earlier && memo.scoped && follows_scope(tests);
         self.search(neighbour(&document, element, step), step, memo, |matcher, element| {
+            if ends_at_scope && element < matcher.scope {
+                return Some(false);
+            }
             let passes = matcher.passes(tests, element);
             (passes || relation == Relation::Parent).then_some(passes)
         })
@@ -258,6 +262,15 @@ fn has_attribute(
 ) -> bool {
     document.raw_attrs(element).find(|attribute| attribute.is(name)).is_some_and(|attribute| {
         test.as_ref().is_none_or(|test| test.accepts(&attribute.value(), document.is_html(element)))
+    })
+}
+
+/// Whether no element before the scope can pass the tests.
+fn follows_scope(tests: &[Test]) -> bool {
+    tests.iter().any(|test| match test {
+        Test::Scope | Test::AfterScope => true,
+        Test::Related(Relation::Previous | Relation::Earlier, tests, _) => follows_scope(tests),
+        _ => false,
     })
 }
 

@@ -301,9 +301,17 @@ impl Search<'_> {
         }
 
         let before = self.found[entry.selector].len();
+        let barrier = barrier(&entry.compound);
         while next < end && !(first_only && self.found[entry.selector].len() > before) {
-            if document.tag(next) != Tag::None && self.passes(entry, next) {
-                self.found[entry.selector].push(next);
+            if document.tag(next) != Tag::None {
+                if self.passes(entry, next) {
+                    self.found[entry.selector].push(next);
+                } else if let Some(barrier) = barrier
+                    && document.parent(next) == document.parent(scope)
+                    && self.matcher.passes(std::slice::from_ref(barrier), next)
+                {
+                    break;
+                }
             }
             next = document.following(next);
         }
@@ -331,5 +339,30 @@ fn only_follows_scope(tests: &[Test]) -> bool {
         Test::AfterScope => true,
         Test::Related(_, tests, _) => only_follows_scope(tests),
         test => !test.uses_scope(),
+    })
+}
+
+/// A test that, once a sibling of the scope passes it, rules out that sibling and all later ones.
+/// `~ p:not(:scope ~ h2 ~ p)` has one, so its search ends at the next heading.
+fn barrier(tests: &[Test]) -> Option<&Test> {
+    let is_required = |test: &Test| {
+        tests.iter().any(|own| match (own, test) {
+            (Test::Tag(own), Test::Tag(tag)) => own == tag,
+            (Test::Name(own), Test::Name(name)) | (Test::Class(own), Test::Class(name)) => {
+                own == name
+            }
+            _ => false,
+        })
+    };
+    let is_sibling = tests.iter().any(|test| matches!(test, Test::AfterScope));
+    tests.iter().find_map(|test| match test {
+        Test::Related(Relation::Parent | Relation::Ancestor, tests, _) => barrier(tests),
+        Test::Not(list) if is_sibling => list.iter().find_map(|excluded| match &excluded[..] {
+            [rest @ .., last @ Test::Related(Relation::Earlier, ..)] => {
+                rest.iter().all(is_required).then_some(last)
+            }
+            _ => None,
+        }),
+        _ => None,
     })
 }

@@ -1,6 +1,6 @@
 //! Pages that are huge, deep or wide. How their time grows is measured by `benches/scaling.rs`.
 
-use trawl_html::{Kind, MAX_DEPTH, ParseError, Parser};
+use trawl_html::{Kind, MAX_DEPTH, Matches, ParseError, Parser, Selector, SelectorSet, Want};
 
 use crate::{select, text_of, texts};
 
@@ -88,6 +88,20 @@ fn wide_lists() {
     ] {
         assert_eq!(texts(&page, css).len(), count, "{css}");
     }
+}
+
+#[test]
+fn the_paragraphs_of_each_of_many_sections() {
+    let page = "<h2>a</h2><p>b<p>c".repeat(30_000);
+    let mut parser = Parser::new();
+    let document = parser.parse(&page).unwrap();
+    let until_heading = Selector::parse("~ p:not(:scope ~ h2 ~ p)").unwrap();
+    let (set, mut matches) = (SelectorSet::new([(until_heading, Want::All)]), Matches::default());
+    let counts = select(&document, None, "h2").into_iter().map(|heading| {
+        set.select(&document, Some(heading), &mut matches);
+        matches.of(0).len()
+    });
+    assert!(counts.eq([2; 30_000]));
 }
 
 #[test]

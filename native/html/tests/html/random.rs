@@ -135,4 +135,12 @@ pub fn selector(rng: &mut Rng, nesting: u8, in_has: bool) -> String {
     css
 }
 
+/// A selector for what lies between the scope and some later sibling, or one much like it.
+pub fn section(rng: &mut Rng) -> String {
+    let [item, end, excluded] = [(); 3].map(|()| pick(rng, &["*", "div", "x-y", ".b"]));
+    let start = pick(rng, &[":scope ~ ", ":scope ~ ", ":scope + ", ""]);
+    let tail = pick(rng, &["", "", " *", " > *", " + *", " ~ *"]);
+    format!(":scope ~ {item}:not({start}{end} ~ {excluded}){tail}")
+}
+
 pub const COMBINATORS: [&str; 4] = [" ", " > ", " + ", " ~ "];

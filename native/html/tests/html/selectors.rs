@@ -61,9 +61,10 @@ fn real_pages_have_scrapers_matches() {
 fn random_selectors_have_scrapers_matches_in_every_scope() {
     let (mut parser, mut matches) = (Parser::new(), Matches::default());
     for mut rng in random::seeds(300) {
-        // The first two start from the scope, and so may match outside it.
-        let selectors: Vec<_> = (0..6)
+        // The first three start from the scope, and so may match outside it.
+        let selectors: Vec<_> = (0..7)
             .map(|index| match (index, random::selector(&mut rng, 2, false)) {
+                (2, _) => random::section(&mut rng),
                 (0..2, css) => format!(":scope{}{css}", random::COMBINATORS[rng.usize(..4)]),
                 (_, css) => format!("{css}, {}", random::selector(&mut rng, 0, false)),
             })
@@ -79,7 +80,7 @@ fn random_selectors_have_scrapers_matches_in_every_scope() {
                 for (index, css) in selectors.iter().enumerate() {
                     let found = matches.of(2 * index);
                     let must_find = |node| match scope {
-                        Some(&(scope, _)) if index >= 2 => {
+                        Some(&(scope, _)) if index >= 3 => {
                             scope < node && document.contains(scope, node)
                         }
                         _ => true,
