@@ -23,11 +23,33 @@ pub fn parse(css: &str) -> Result<SelectorList, SelectorError> {
         let message = format!("a selector may have at most {MAX_BYTES} bytes");
         return Err(SelectorError { position: css.floor_char_boundary(MAX_BYTES), message });
     }
+    if let Some(position) = curly_quote(css) {
+        let message = "use straight quotes, `\"` or `'`, in place of curly ones".to_owned();
+        return Err(SelectorError { position, message });
+    }
     parse_list(css).map_err(|error| {
         let position = sound_length(css);
-        let message = explain_leading_digit(&css[position..]).unwrap_or_else(|| explain(error));
-        SelectorError { position, message }
+        let rest = &css[position..];
+        let message = explain_leading_digit(rest).or_else(|| explain_not_equal(rest));
+        SelectorError { position, message: message.unwrap_or_else(|| explain(error)) }
     })
+}
+
+/// Where a value opens with a curly quote. CSS takes that for a letter, so nothing would match.
+fn curly_quote(css: &str) -> Option<usize> {
+    let (mut characters, mut open_quote) = (css.char_indices(), None);
+    while let Some((at, character)) = characters.next() {
+        match (character, open_quote) {
+            ('\\', _) => _ = characters.next(),
+            ('"' | '\'', None) => open_quote = Some(character),
+            ('“' | '”' | '„' | '‘' | '’', None) if css[..at].trim_end().ends_with(['=', '(']) =>
+            {
+                return Some(at);
+            }
+            _ => open_quote = open_quote.filter(|&quote| quote != character),
+        }
+    }
+    None
 }
 
 fn parse_list(css: &str) -> Result<SelectorList, ParseError<Problem>> {
@@ -58,6 +80,12 @@ fn explain_leading_digit(rest: &str) -> Option<String> {
     })
 }
 
+/// jQuery, Scrapy and BeautifulSoup have `[a!=v]`.
+fn explain_not_equal(rest: &str) -> Option<String> {
+    let message = "CSS has no `!=`; write `:not([rel=\"next\"])` for `[rel!=\"next\"]`";
+    rest.trim_start().starts_with("!=").then(|| message.to_owned())
+}
+
 fn is_in_word(c: char) -> bool {
     c.is_alphanumeric() || c == '-' || c == '_'
 }
@@ -80,7 +108,9 @@ fn explain(error: ParseError<Problem>) -> String {
             ExpectedNamespace | ExplicitNamespaceUnexpectedToken => {
                 "namespaces are not supported; write the name alone, and separate selectors with `,`"
             }
-            InvalidState => "this cannot be used here; `:has()` cannot hold another `:has()`",
+            InvalidState => {
+                "`:has()` cannot hold another `:has()`; write `:has(a b)` for `:has(a:has(b))`"
+            }
             _ => "expected a pseudo-class, such as `:first-child`",
         },
         ParseErrorKind::Basic(cssparser::BasicParseErrorKind::EndOfInput) => {
@@ -128,6 +158,7 @@ const ALIASES: &[(&str, &str)] = &[
          fieldset[disabled] > :not(legend:first-of-type) *)",
     ),
     ("enabled", ":is(button, fieldset, input, optgroup, option, select, textarea):not(:disabled)"),
+    ("open", ":is(details, dialog)[open]"),
     ("required", ":is(input, select, textarea)[required]"),
     ("optional", ":is(input, select, textarea):not([required])"),
 ];
@@ -137,9 +168,15 @@ fn unknown_pseudo_class(name: &str) -> ParseError<Problem> {
         "first" | "last" | "eq" | "nth" | "gt" | "lt" | "even" | "odd" => {
             "use `:first-child`, `:last-child`, `:nth-child(2)` or `:nth-of-type(2)`"
         }
-        "active" | "focus" | "hover" | "target" | "visible" | "hidden" | "visited" => {
-            "it needs a browser's window"
+        "active" | "focus" | "focus-visible" | "focus-within" | "hover" | "target" | "visible"
+        | "hidden" | "visited" => "it needs a browser's window",
+        "default" | "dir" | "in-range" | "indeterminate" | "invalid" | "out-of-range"
+        | "placeholder-shown" | "read-only" | "read-write" | "valid" => {
+            "test an attribute, as in `[readonly]` or `[dir=\"rtl\"]`"
         }
+        "any" | "matches" => "write `:is()`",
+        "selected" => "write `:checked`",
+        "header" | "heading" => "write `:is(h1, h2, h3, h4, h5, h6)`",
         "attr" | "html" | "markdown" | "table" | "text" | "url" => "a value takes two colons",
         "contains" | "has-text" | "-soup-contains" => "write `:contains(\"text\")`",
         _ => "if the colon is part of a name, write it as `\\:`",
