@@ -127,17 +127,21 @@ impl Task {
         digest: Digest,
     ) -> Result<Vec<Object>> {
         let is_complete = |objects: &[Object]| objects.len() == planned && digest.fits(objects);
-        let mut objects = self.survey().list_again(&root, span.clone(), is_complete).await?;
-        if is_complete(&objects) || digest.restore(&mut objects, planned) {
+        let objects = self.survey().list_again(&root, span.clone(), is_complete).await?;
+        if is_complete(&objects) {
             return Ok(objects);
         }
-        if self.survey().options.ignore_missing_files {
+        if let Some(objects) = digest.restore(objects, planned) {
             self.metrics.missing.add(planned.saturating_sub(objects.len()) as u64);
             return Ok(objects);
         }
         let [from, to] = [&span.from, span.to.as_ref().unwrap_or(&span.from)]
             .map(|key| root.at(key.trim_end_matches('\0')));
-        Err(Error::gone(format!("One or more of the {planned} files from {from} to {to}")))
+        Err(Error::Missing(format!(
+            "of the {planned} files from {from} to {to}, one or more is gone since the job was \
+             planned, or cannot be told from the many that were written since. To go on with the \
+             planned files that are still there, set the option ignoreMissingFiles=true"
+        )))
     }
 
     /// The pieces of `work`, listed in growing steps as they are asked for.

@@ -69,7 +69,7 @@ impl Piece {
             ) if span.to.as_ref() == Some(&following.from) && !ends_range(*listed, *more) => {
                 span.to.clone_from(&following.to);
                 *listed += more;
-                digest.add(*other);
+                digest.add(other);
             }
             (Files::Slice { object, range }, Files::Slice { object: other, range: more })
                 if object == other && range.end == more.start =>
@@ -109,6 +109,8 @@ pub(super) struct Cutter<'a> {
     pub root: &'a Root,
     /// All that is known to be in the read. The more that is, the larger a piece may be.
     pub seen: Load,
+    /// Whether a range carries a mark for each of its files.
+    pub marks: bool,
     pub pieces: Vec<Piece>,
 }
 
@@ -139,7 +141,8 @@ impl Cutter<'_> {
             self.pieces.push(match run {
                 [object] if self.sizing.may_slice(object) => Piece::named(self.root, run),
                 _ => {
-                    let files = Files::Range { span, listed, digest: Digest::new(run) };
+                    let digest = Digest::new(run, self.marks);
+                    let files = Files::Range { span, listed, digest };
                     Piece { root: self.root.clone(), load: Load::of(run), files }
                 }
             });

@@ -150,7 +150,8 @@ impl Survey {
     }
 
     pub fn cutter<'b>(&'b self, root: &'b Root, goal: Goal) -> Cutter<'b> {
-        Cutter { sizing: &self.sizing, root, seen: goal.seen, pieces: Vec::new() }
+        let marks = self.options.ignore_missing_files;
+        Cutter { sizing: &self.sizing, root, seen: goal.seen, marks, pieces: Vec::new() }
     }
 
     /// Lists `work`, least keys first, until it is done or `goal` is reached.

@@ -34,6 +34,38 @@ fn files_added_since_planning_are_left_out_and_files_written_again_are_kept() {
 }
 
 #[test]
+fn a_folder_that_was_filling_up_during_planning_gives_the_planned_files() {
+    let (place, keys) = place(&mut Rng::with_seed(0));
+    let planned = place.plan(&["d"], &[]);
+    // Some come within the second of their range's newest file, and many more after it.
+    for key in &keys {
+        let time = place.store().state().objects[key].1;
+        (0..3).for_each(|n| place.store().put(&format!("{key}.{n}"), 1, 200));
+        if time >= 95 {
+            place.store().put(&format!("{key}.early"), 1, time);
+        }
+    }
+    assert_eq!(planned.keys(), keys);
+}
+
+#[test]
+fn ignoring_missing_files_gives_just_the_planned_ones_that_are_left() {
+    let random = &mut Rng::with_seed(0);
+    let (place, mut keys) = place(random);
+    let planned = place.plan(&["d"], &[IGNORE]);
+    for key in &keys {
+        place.store().put(key, 1, random.i64(0..200));
+        place.store().put(&format!("{key}.new"), 1, random.i64(0..200));
+    }
+    // In the last keys, which ranges hold. A named file is found missing when it is fetched.
+    for gone in keys.extract_if(1400.., |_| random.bool()) {
+        place.store().state().objects.remove(&gone);
+    }
+    assert_eq!(planned.keys(), keys);
+    assert_eq!(planned.metrics.missing.get(), 1500 - keys.len() as u64);
+}
+
+#[test]
 fn a_planned_file_that_is_gone_never_drops_out_silently() {
     let mut noticed = 0;
     for seed in 0..30 {
