@@ -72,15 +72,9 @@ impl Sieve {
     }
 
     pub fn passes(&self, root: &Root, object: &Object, partitions: &Partitions) -> Result<bool> {
-        let (_, name) = split_name(&object.key);
-        let fits = |segment: &Segment| match segment {
-            Segment::Name(wanted) => wanted == name,
-            Segment::Wildcard(wildcard) => wildcard.matches(name),
-            Segment::AnyDepth => true,
-        };
         let file = (Value::Int(object.length as i64), Value::Int(object.modified * 1000));
-        let passes = self.names.as_ref().is_none_or(|names| names.iter().any(fits))
-            && self.may_hold(root, &object.key, Some(file), partitions);
+        let passes =
+            self.fits_name(&object.key) && self.may_hold(root, &object.key, Some(file), partitions);
         match partitions {
             Err(error) if passes => Err(error.clone()),
             _ => Ok(passes),
@@ -94,9 +88,20 @@ impl Sieve {
 
     /// False only if the file of `key` does not pass, whatever its length and time.
     pub fn may_pass(&self, root: &Root, key: &str) -> bool {
-        let (folder, _) = split_name(key);
-        self.condition.is_none()
-            || self.may_pass_below(root, folder, &self.partitions(root, folder))
+        // What holds of no path that starts with the key does not hold of the key.
+        let partitions = || self.partitions(root, split_name(key).0);
+        self.fits_name(key)
+            && (self.condition.is_none() || self.may_hold(root, key, None, &partitions()))
+    }
+
+    fn fits_name(&self, key: &str) -> bool {
+        let (_, name) = split_name(key);
+        let fits = |segment: &Segment| match segment {
+            Segment::Name(wanted) => wanted == name,
+            Segment::Wildcard(wildcard) => wildcard.matches(name),
+            Segment::AnyDepth => true,
+        };
+        self.names.as_ref().is_none_or(|names| names.iter().any(fits))
     }
 
     fn may_hold(

@@ -3,6 +3,7 @@ use std::io::Write;
 use flate2::write::GzEncoder;
 
 use super::*;
+use crate::Value;
 
 const MANIFEST: (&str, &str) = ("manifest", "true");
 
@@ -36,6 +37,16 @@ fn executors_read_a_long_manifest_whose_paths_start_at_the_top_and_nothing_is_li
     let planned = place.plan(&[manifest], &[MANIFEST, ("numPartitions", "7")]);
     assert_eq!((planned.keys(), planned.partitions.len()), (keys, 7));
     assert!(planned.jobs > 0 && place.mock().take_stats().lists == 0);
+}
+
+#[test]
+fn a_path_that_is_turned_down_by_its_name_is_not_looked_up() {
+    let place = Place::bucket().with(&["a.html", "a.html.bak"]);
+    place.put("list", "a.html\na.html.bak\ngone.txt");
+    assert_eq!(place.keys(&["list"], &[MANIFEST, ("pathGlobFilter", "*.html")]), ["a.html"]);
+    let values = vec![Value::Text(format!("{}a.html", place.base))];
+    let filters = vec![Filter::In { column: "path".into(), values }];
+    assert_eq!(place.query(&["list"], &[MANIFEST], filters, None).unwrap().keys(), ["a.html"]);
 }
 
 #[test]
