@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any
 from pyspark.sql import functions
 
 import testkit.spark
-from bench.harness import Bench
+from bench.harness import Bench, PeakMemory
 from testkit.bucket import Bucket
 
 if TYPE_CHECKING:
@@ -25,9 +25,7 @@ SHAPES = ("counters", "hashes", "sites")
 def run(bench: Bench) -> None:
     spark = testkit.spark.start(
         {
-            "spark.driver.memory": "512m",
-            # With the whole heap resident from the start, the process grows only natively.
-            "spark.driver.extraJavaOptions": "-Xms512m -XX:+AlwaysPreTouch",
+            **PeakMemory.fixed_heap("512m"),
             # Adaptive execution would run a query's first stage while it is being planned.
             "spark.sql.adaptive.enabled": "false",
             "spark.sql.shuffle.partitions": "2",
@@ -80,7 +78,7 @@ def slow_bucket(bench: Bench, spark: "SparkSession", shape: str, count: int, fas
 
 
 def driver_memory(bench: Bench, spark: "SparkSession", count: int) -> None:
-    heaps, peaks = [], []
+    heaps, peaks, memory = [], [], PeakMemory(spark)
     for keys in (100_000, count):
         with Bucket() as bucket:
             bucket.make_up("crawl/", keys, bench.pages, "counters")
@@ -93,27 +91,18 @@ def driver_memory(bench: Bench, spark: "SparkSession", count: int) -> None:
             pages = load(spark, bucket)
             plan(pages)
             heaps.append(bench.figure(f"{keys:,} keys, live heap", live_heap(spark), "MB"))
-            peaks.append(peak_resident(spark))
+            peaks.append(memory.growth())
     bench.at_most("growth of the 512 MB driver's live heap", heaps[1] - heaps[0], 20, "MB")
     bench.figure(
-        "growth of its peak memory off the heap, with both executors", peaks[1] - peaks[0], "MB"
+        "growth of its peak memory off the heap, with both executors", peaks[1] - peaks[0], "MiB"
     )
 
 
-def java(spark: "SparkSession") -> Any:
-    jvm: Any = spark._jvm
-    return jvm.java.lang
-
-
 def live_heap(spark: "SparkSession") -> float:
-    runtime = java(spark).Runtime.getRuntime()
+    jvm: Any = spark._jvm
+    runtime = jvm.java.lang.Runtime.getRuntime()
     runtime.gc()
     return float(runtime.totalMemory() - runtime.freeMemory()) / 1e6
-
-
-def peak_resident(spark: "SparkSession") -> float:
-    status = Path(f"/proc/{java(spark).ProcessHandle.current().pid()}/status").read_text()
-    return int(status.split("VmHWM:")[1].split()[0]) * 1024 / 1e6
 
 
 def disk(bench: Bench, spark: "SparkSession") -> None:
