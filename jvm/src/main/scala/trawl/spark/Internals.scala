@@ -1,11 +1,13 @@
 package trawl.spark
 
 import java.net.URI
+import java.nio.ByteBuffer
 
 import scala.collection.mutable
 
 import org.apache.hadoop.fs.Path
 import org.apache.hadoop.mapred.{FileInputFormat, JobConf}
+import org.apache.spark.TaskContext
 import org.apache.spark.rdd.{HadoopRDD, NewHadoopRDD, RDD}
 import org.apache.spark.sql.catalyst.catalog.HiveTableRelation
 import org.apache.spark.sql.catalyst.expressions.codegen.{CodegenContext, ExprCode}
@@ -13,7 +15,8 @@ import org.apache.spark.sql.catalyst.expressions.{
   Expression,
   ExpressionInfo,
   UnaryExpression,
-  UnsafeProjection
+  UnsafeProjection,
+  UnsafeRow
 }
 import org.apache.spark.sql.catalyst.{FunctionIdentifier, InternalRow}
 import org.apache.spark.sql.catalyst.plans.logical.LogicalPlan
@@ -24,10 +27,11 @@ import org.apache.spark.sql.execution.datasources.{
   HadoopFsRelation,
   LogicalRelation
 }
-import org.apache.spark.sql.execution.{ExternalRDD, LogicalRDD}
+import org.apache.spark.sql.execution.{ExternalRDD, LogicalRDD, SQLExecution}
 import org.apache.spark.sql.internal.SQLConf
 import org.apache.spark.sql.types._
 import org.apache.spark.sql.{DataFrame, SparkSession, SparkSessionExtensions}
+import org.apache.spark.unsafe.Platform
 import org.apache.spark.unsafe.types.UTF8String
 
 import trawl.spark.read.{TrawlPartition, TrawlTable}
@@ -115,12 +119,48 @@ private[spark] object Internals {
 
   private def paths(all: Iterable[Path]) = new Inputs(Nil, all.map(_.toString).toList)
 
+  /** The names of the options whose values Spark does not redact in its plans. */
+  def printed(spark: SparkSession, options: Map[String, String]): Iterable[String] = {
+    val redacted = spark.sessionState.conf.redactOptions(options)
+    redacted.collect { case (name, value) if options(name) == value => name }
+  }
+
+  def hasCachedQueries(spark: SparkSession): Boolean = !spark.sharedState.cacheManager.isEmpty
+
+  /** As a query of its own, the job shows its metrics in the UI and completes any `observe`. */
+  def runOnRows(df: DataFrame)(
+      task: (TaskContext, Iterator[InternalRow]) => String
+  ): Array[String] =
+    SQLExecution.withNewExecutionId(df.queryExecution, Some("trawl")) {
+      df.sparkSession.sparkContext.runJob(df.queryExecution.toRdd, task)
+    }
+
   /** Adds `trawl_extract` to a session that was started without the extension. */
   def registerFunctions(spark: SparkSession): Unit =
     if (!spark.catalog.functionExists(TrawlExtract.Name)) {
       val registry = spark.sessionState.functionRegistry
       registry.createOrReplaceTempFunction(TrawlExtract.Name, TrawlExtract.build, "scala_udf")
     }
+}
+
+/** One row after another, as the bytes of an `UnsafeRow`. */
+private[spark] final class RowBytes(schema: StructType) {
+  private lazy val toUnsafe = UnsafeProjection.create(schema)
+  private var row: UnsafeRow = _
+
+  def pointTo(next: InternalRow): Unit = row = next match {
+    case unsafe: UnsafeRow => unsafe
+    case other             => toUnsafe(other)
+  }
+
+  def size: Int = row.getSizeInBytes
+
+  /** Moves the position first, which fails if there is no room: the copy checks no bounds. */
+  def appendTo(buffer: ByteBuffer): Unit = {
+    val start = buffer.position()
+    buffer.position(start + size)
+    row.writeToMemory(buffer.array, Platform.BYTE_ARRAY_OFFSET.toLong + start)
+  }
 }
 
 /** `trawl_extract(page, fields[, mode])`. */

@@ -3,11 +3,7 @@ package trawl.spark.write
 import scala.util.control.NonFatal
 
 import com.fasterxml.jackson.databind.JsonNode
-import org.apache.spark.TaskContext
-import org.apache.spark.sql.catalyst.InternalRow
-import org.apache.spark.sql.execution.SQLExecution
 import org.apache.spark.sql.functions.{col, monotonically_increasing_id}
-import org.apache.spark.sql.internal.SQLConf
 import org.apache.spark.sql.{DataFrame, SaveMode, SparkSession}
 import org.slf4j.LoggerFactory
 
@@ -52,23 +48,21 @@ private[spark] object TrawlWrite {
       options: Map[String, String],
       session: SessionInfo
   ): String = {
-    val conf = df.sparkSession.sessionState.conf
-    val printed =
-      conf.redactOptions(options).filter { case (name, value) => options(name) == value }
+    def setting(name: String) = df.sparkSession.conf.get(s"spark.sql.$name").trim
     val request = Json.obj().put("mode", mode.name)
     request.replace(
       "options",
       Json.array(options.toSeq.filter(_._2 != null).map(o => Json.strings(Seq(o._1, o._2))))
     )
     request.replace("session", session.json)
-    request.replace("printed", Json.strings(printed.keys))
+    request.replace("printed", Json.strings(Internals.printed(df.sparkSession, options)))
     request
       .putObject("defaults")
-      .put("keepNullFields", !conf.jsonGeneratorIgnoreNullFields)
-      .put("maxRecordsPerFile", conf.maxRecordsPerFile)
+      .put("keepNullFields", !setting("jsonGenerator.ignoreNullFields").toBoolean)
+      .put("maxRecordsPerFile", setting("files.maxRecordsPerFile").toLong)
       .put(
         "dynamicOverwrite",
-        conf.partitionOverwriteMode == SQLConf.PartitionOverwriteMode.DYNAMIC
+        setting("sources.partitionOverwriteMode").equalsIgnoreCase("dynamic")
       )
     request.toString
   }
@@ -103,17 +97,13 @@ private[spark] object TrawlWrite {
 
   private def stage(df: DataFrame, job: String, session: SessionInfo): Array[String] = {
     val task = new WriteTask(job, df.schema, session)
-    val run = (context: TaskContext, rows: Iterator[InternalRow]) => task.run(context, rows)
-    // As a query of its own, it shows its metrics in the UI and completes any `observe`.
-    SQLExecution.withNewExecutionId(df.queryExecution, Some("trawl")) {
-      df.sparkSession.sparkContext.runJob(df.queryExecution.toRdd, run)
-    }
+    Internals.runOnRows(df)((context, rows) => task.run(context, rows))
   }
 
   /** A cached read of the path would go on giving the old rows, even to new queries. */
   private def refreshCaches(spark: SparkSession, path: String): Unit =
     // This needs a Hadoop file system for the path. With none, Spark cannot have cached it.
-    if (!spark.sharedState.cacheManager.isEmpty)
+    if (Internals.hasCachedQueries(spark))
       try spark.catalog.refreshByPath(path)
       catch { case NonFatal(cause) => log.info(s"cached reads of $path were not refreshed", cause) }
 }

@@ -3,12 +3,10 @@ package trawl.spark.write
 import java.nio.{ByteBuffer, ByteOrder}
 
 import org.apache.spark.sql.catalyst.InternalRow
-import org.apache.spark.sql.catalyst.expressions.{UnsafeProjection, UnsafeRow}
 import org.apache.spark.sql.types.StructType
-import org.apache.spark.unsafe.Platform
 import org.apache.spark.{TaskContext, TaskKilledException}
 
-import trawl.spark.SessionInfo
+import trawl.spark.{RowBytes, SessionInfo}
 
 /** Hands a partition's rows to the library as the bytes that Spark keeps them in. */
 private[write] final class WriteTask(job: String, schema: StructType, session: SessionInfo)
@@ -19,7 +17,7 @@ private[write] final class WriteTask(job: String, schema: StructType, session: S
   def run(task: TaskContext, rows: Iterator[InternalRow]): String = session.enter {
     val native = new WriteNative
     val writer = native.open(job, task.partitionId(), task.taskAttemptId())
-    lazy val toUnsafe = UnsafeProjection.create(schema)
+    val row = new RowBytes(schema)
     var buffer = allocate(BufferBytes)
     def flush(): Unit = {
       native.write(writer, buffer.array, buffer.position(), task)
@@ -28,16 +26,11 @@ private[write] final class WriteTask(job: String, schema: StructType, session: S
     try {
       while (rows.hasNext) {
         if (task.isInterrupted()) throw new TaskKilledException
-        val row = rows.next() match {
-          case unsafe: UnsafeRow => unsafe
-          case other             => toUnsafe(other)
-        }
-        val needed = Integer.BYTES + row.getSizeInBytes
+        row.pointTo(rows.next())
+        val needed = Integer.BYTES + row.size
         if (needed > buffer.remaining) flush()
         if (needed > buffer.remaining) buffer = allocate(needed)
-        buffer.putInt(row.getSizeInBytes)
-        row.writeToMemory(buffer.array, Platform.BYTE_ARRAY_OFFSET.toLong + buffer.position())
-        buffer.position(buffer.position() + row.getSizeInBytes)
+        row.appendTo(buffer.putInt(row.size))
       }
       flush()
       native.finish(writer, task)
