@@ -12,6 +12,7 @@ import pytest
 
 from testkit import ROOT
 from testkit.spark import HOME, jar
+from testkit.writes import check_writes
 
 SOURCES = ROOT / "tests" / "jvm"
 SPARK = f"{HOME}/jars/*"
@@ -153,6 +154,11 @@ def test_hdfs_keeps_the_store_contract(programs, probe, hdfs):
         run(*java([programs, jar()], probe, "trawl.spark.Contract", f"{hdfs}/contract"))[-1]
         == "kept"
     )
+
+
+@pytest.mark.slow
+def test_every_kind_of_write_works_on_hdfs(spark, hdfs):
+    check_writes(spark, f"{hdfs}/writes")
 
 
 @pytest.mark.slow
