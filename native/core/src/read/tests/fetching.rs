@@ -114,6 +114,28 @@ fn cancelling_is_an_error_even_within_a_decoder() {
 }
 
 #[test]
+fn cancelling_an_idle_reader_drops_its_requests_and_its_files() {
+    for rows in ["file", "line"] {
+        let (mut shelf, _) = numbered(300);
+        shelf.put("large", vec![b'a'; 5 << 20]);
+        let stalls = |call: &Call| matches!(&call.key[..], "0000" | "large");
+        shelf.bucket().intercept(move |call| stalls(call).then_some(Fault::Delay(NEVER)));
+        let reader = shelf.open(&shelf.scan(&[("rows", rows), PERMISSIVE], &["error"]));
+        let wait_until = |is_so: &dyn Fn() -> bool| {
+            let started = Instant::now();
+            while !is_so() {
+                assert!(started.elapsed().as_secs() < 60, "rows={rows}");
+                thread::sleep(Duration::from_millis(5));
+            }
+        };
+        wait_until(&|| metric(&reader, "bytesRead") > 0);
+        reader.handle().cancel();
+        // Whatever holds a lease or makes a request holds the task too.
+        wait_until(&|| Arc::strong_count(&reader.0.task) == 1);
+    }
+}
+
+#[test]
 fn a_listing_that_fails_is_no_end_of_data() {
     let (shelf, _) = numbered(1);
     let failure = Error::Missing("the listing failed".into());
