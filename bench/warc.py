@@ -31,12 +31,19 @@ def run(bench: Bench) -> None:
     label = f"{copies * len(bench.pages):,} pages"
     ours, theirs = bench.scratch / "ours.jsonl.gz", bench.scratch / "peer"
     peer = {}
+    expected: dict[str, list[tuple[str, list[str]]]] = {}
+
+    def check(name: str) -> None:
+        found = titles([ours])
+        if len(found) != copies * len(bench.pages) or found != expected[name]:
+            raise AssertionError(f"Trawl and FastWARC found different titles in {name}'s archives")
+
     for name, folder in folders.items():
         peer[name] = bench.time(f"{label} by {name}, FastWARC", partial(pool_peer, folder, theirs))
         seconds = bench.time(f"{label} by {name}, trawl extract", partial(program, folder, ours))
         bench.at_least(f"by {name}, the program against FastWARC", peer[name] / seconds, 2)
-        if titles([ours]) != titles(list(theirs.iterdir())):
-            raise AssertionError(f"Trawl and FastWARC found different titles in {name}'s archives")
+        expected[name] = titles(list(theirs.iterdir()))
+        check(name)
 
     spark = testkit.spark.start()
     for name, folder in folders.items():
@@ -49,6 +56,7 @@ def run(bench: Bench) -> None:
 
         job(folder / "0.warc.gz")
         seconds = bench.time(f"{label} by {name}, Trawl in Spark", job)
+        check(name)
         bench.at_least(f"by {name}, Trawl in Spark against FastWARC", peer[name] / seconds, 2)
     spark.stop()
 
