@@ -7,6 +7,8 @@ mod zip;
 
 use std::io::{self, BufRead, Read, Seek};
 
+use encoding_rs::Encoding;
+
 use super::inflate::{self, Stream, peek};
 use super::source::Source;
 use super::task::Task;
@@ -22,6 +24,8 @@ pub enum Format {
     Tar,
     Zip,
     Warc,
+    /// Recognised only to be refused, since it would pass for a page with no matches.
+    Foreign(&'static str),
 }
 
 pub trait Archive: Send {
@@ -57,24 +61,43 @@ impl Format {
         match head {
             _ if tar::is_header(head) => Some(Self::Tar),
             [b'P', b'K', 3, 4, ..] | [b'P', b'K', 5, 6, ..] => Some(Self::Zip),
+            _ if zip::has_split_mark(head) => Some(Self::Zip),
             [b'W', b'A', b'R', b'C', b'/', b'0'..=b'9', b'.', ..] => Some(Self::Warc),
+            [b'7', b'z', 0xbc, 0xaf, 0x27, 0x1c, ..] => Some(Self::Foreign("7z")),
+            [b'R', b'a', b'r', b'!', 0x1a, 0x07, ..] => Some(Self::Foreign("RAR")),
             _ => None,
         }
     }
 
-    pub fn name(self) -> &'static str {
+    fn name(self) -> &'static str {
         match self {
             Self::Tar => "tar",
             Self::Zip => "zip",
             Self::Warc => "WARC",
+            Self::Foreign(name) => name,
         }
     }
 
-    pub fn open(self, source: Source) -> io::Result<Box<dyn Archive>> {
+    /// Why such a file cannot be taken for a page or a text.
+    pub fn refusal(self) -> String {
+        let mend = match self {
+            Self::Foreign(_) => "Trawl does not read that format, so pack it as a tar or a zip",
+            _ => "to read what it holds, set the option rows=entry",
+        };
+        format!("it is a {} archive; {mend}", self.name())
+    }
+
+    /// `charset` is for the names of members that are not in UTF-8.
+    pub fn open(
+        self,
+        source: Source,
+        charset: Option<&'static Encoding>,
+    ) -> io::Result<Box<dyn Archive>> {
         Ok(match self {
-            Self::Tar => Box::new(tar::Tar::new(inflate::stream(source)?)),
-            Self::Zip => Box::new(zip::Zip::open(source)?),
+            Self::Tar => Box::new(tar::Tar::open(inflate::stream(source)?, charset)?),
+            Self::Zip => Box::new(zip::Zip::open(source, charset)?),
             Self::Warc => Box::new(warc::Warc(inflate::stream(source)?)),
+            Self::Foreign(_) => return Err(io::Error::other(self.refusal())),
         })
     }
 
@@ -100,6 +123,15 @@ pub fn recognise(source: &mut Source) -> io::Result<Option<Format>> {
     source.rewind()?;
     let is_empty_tar = head == [0; HEAD as usize];
     Ok(Format::of(&head).or(is_empty_tar.then_some(Format::Tar)))
+}
+
+/// A member's name, if it is valid in UTF-8 or else in `charset`.
+fn decode_name(name: &[u8], charset: Option<&'static Encoding>) -> Option<String> {
+    let encodings = [Some(encoding_rs::UTF_8), charset.filter(|known| known.is_ascii_compatible())];
+    let decode = |encoding: &'static Encoding| {
+        encoding.decode_without_bom_handling_and_without_replacement(name).map(String::from)
+    };
+    encodings.into_iter().flatten().find_map(decode)
 }
 
 /// Reads the rest of `part` into `body`. Too large a part is left unread, and that is the fault.

@@ -71,7 +71,7 @@ impl Lines {
         charset: Option<&'static Encoding>,
     ) -> io::Result<Option<Self>> {
         let head = peek(&mut (Box::new(source.fork()) as Stream), archive::HEAD)?;
-        if Codec::of(&head).is_some() || is_binary_archive(&head) {
+        if Codec::of(&head).is_some() || binary_archive(&head).is_some() {
             return (range.start == 0).then(|| Self::new(source, charset)).transpose();
         }
         let (encoding, mark) = encoding_of(&head, charset);
@@ -91,8 +91,8 @@ impl Lines {
         head: &[u8],
         charset: Option<&'static Encoding>,
     ) -> io::Result<Self> {
-        if is_binary_archive(head) {
-            return Err(io::Error::other("it is an archive; read it with the option rows=entry"));
+        if let Some(format) = binary_archive(head) {
+            return Err(io::Error::other(format.refusal()));
         }
         let (encoding, mark) = encoding_of(head, charset);
         if base == 0 {
@@ -241,8 +241,8 @@ impl<'a> Line<'a> {
     }
 }
 
-fn is_binary_archive(head: &[u8]) -> bool {
-    matches!(Format::of(head), Some(Format::Tar | Format::Zip))
+fn binary_archive(head: &[u8]) -> Option<Format> {
+    Format::of(head).filter(|format| *format != Format::Warc)
 }
 
 /// The encoding of a file that starts with `head`, and the length of its byte order mark.

@@ -172,7 +172,7 @@ impl RowMaker {
             }
             (Rows::Entry, _) => {
                 if let Some(format) = archive::recognise(&mut source)? {
-                    return Ok(Some(Parts::Entries(format.open(source)?)));
+                    return Ok(Some(Parts::Entries(format.open(source, self.charset)?)));
                 }
             }
             (Rows::File, _) => {}
@@ -281,8 +281,7 @@ impl RowMaker {
     ) -> Result<(), String> {
         let Some(extractor) = &mut self.batch.extractor else { return Ok(()) };
         if let (Rows::File, Some(format)) = (self.options.rows, Format::of(page)) {
-            let mend = "to extract fields from what it holds, set the option rows=entry";
-            return Err(format!("it is a {} archive; {mend}", format.name()));
+            return Err(format.refusal());
         }
         let outcome = match text {
             Some(text) => extractor.append(text, address),

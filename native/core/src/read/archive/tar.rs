@@ -2,13 +2,20 @@
 
 use std::io::{self, BufRead, Read};
 
+use encoding_rs::Encoding;
 use tar::{EntryType, Header};
 
-use super::{Archive, Entry, Format, Found, LONGEST_HEADERS, read_part};
-use crate::read::inflate::Stream;
+use super::{Archive, Entry, Format, Found, LONGEST_HEADERS, decode_name, read_part};
+use crate::read::inflate::{Stream, peek};
 use crate::read::task::Task;
 
 const BLOCK: usize = 512;
+
+/// Tar pads to a whole record, of 10 KB unless it is told otherwise. A download that was given its
+/// room in advance and never finished ends in far more zeros.
+const MOST_PADDING: usize = 4 << 20;
+
+const CONTINUED: &str = "it is the rest of a member of another volume; pack it as one volume";
 
 const SPARSE: &str = "it is a sparse member; pack it without --sparse";
 
@@ -31,13 +38,22 @@ pub fn is_header(head: &[u8]) -> bool {
 
 pub struct Tar {
     input: Stream<'static>,
-    /// The last block was of zeros, as the last block of a whole archive is.
-    at_end_mark: bool,
+    charset: Option<&'static Encoding>,
+    /// The bytes of zeros since the last member. A whole archive ends with some.
+    padding: usize,
 }
 
 impl Tar {
-    pub fn new(input: Stream<'static>) -> Self {
-        Self { input, at_end_mark: false }
+    pub fn open(
+        mut input: Stream<'static>,
+        charset: Option<&'static Encoding>,
+    ) -> io::Result<Self> {
+        // GNU tar leaves the size of a volume's label blank, which the crate refuses.
+        let head = peek(&mut input, BLOCK as u64)?;
+        if head.len() == BLOCK && Header::from_byte_slice(&head).entry_type().as_byte() == b'V' {
+            input.read_exact(&mut [0; BLOCK])?;
+        }
+        Ok(Self { input, charset, padding: 0 })
     }
 
     /// The name, type and stored size of the next member, or `None` for a block of zeros.
@@ -53,7 +69,10 @@ impl Tar {
                 kind = EntryType::GNUSparse;
             }
         }
-        Ok(Some((String::from_utf8_lossy(&member.path_bytes()).into_owned(), kind, size)))
+        let name = member.path_bytes();
+        let name = decode_name(&name, self.charset)
+            .unwrap_or_else(|| String::from_utf8_lossy(&name).into_owned());
+        Ok(Some((name, kind, size)))
     }
 }
 
@@ -62,10 +81,13 @@ impl Archive for Tar {
         // Reading on past the end mark finds joined archives, and verifies gzip's checksum.
         if self.input.fill_buf()?.is_empty() {
             let truncated = || Format::Tar.damaged("it is truncated");
-            return self.at_end_mark.then_some(Found::End).ok_or_else(truncated);
+            return (self.padding > 0).then_some(Found::End).ok_or_else(truncated);
         }
         let member = self.read_headers().map_err(|cause| Format::Tar.damaged(cause))?;
-        self.at_end_mark = member.is_none();
+        self.padding = if member.is_none() { self.padding + BLOCK } else { 0 };
+        if self.padding > MOST_PADDING {
+            return Err(Format::Tar.damaged("it runs on in zeros, as an unfinished download does"));
+        }
         let Some((name, kind, size)) = member else { return Ok(Found::Structure) };
         let mut part = (&mut self.input).take(size);
         let is_folder = name.ends_with('/');
@@ -77,6 +99,7 @@ impl Archive for Tar {
             }
             EntryType::GNUSparse => entry(body.map(|_| SPARSE.into())),
             EntryType::Link => entry(body.map(|_| HARD_LINK.into())),
+            _ if kind.as_byte() == b'M' => entry(body.map(|_| CONTINUED.into())),
             EntryType::Directory | EntryType::XGlobalHeader => Found::Structure,
             _ => Found::Link,
         };

@@ -242,6 +242,107 @@ fn a_zip_that_is_cut_or_miscounted_never_passes_for_a_smaller_one() {
 }
 
 #[test]
+fn joined_zips_never_pass_for_the_first_and_trailing_padding_is_harmless() {
+    let (mut shelf, first) = (Shelf::on_disk(), zip(&members([("a", b"a")]), Stored));
+    for second in [members([("b", b"b")]), members([("b", b"longer"), ("c", b"")])] {
+        shelf.only("joined", [first.clone(), zip(&second, Stored)].concat());
+        shelf.assert_fails(&[ENTRIES], &["entry"], &["zip archive is damaged"]);
+    }
+    shelf.only("padded", [first, vec![0; 900]].concat());
+    assert_eq!(shelf.read(&[ENTRIES], &["entry"]), json!([["a"]]));
+}
+
+#[test]
+fn a_zip_whose_members_share_their_bytes_is_refused() {
+    let archive = zip(&members([("a", &[b'a'; 50_000])]), Stored);
+    let (start, end) = (memchr::memmem::find(&archive, b"PK\x01\x02").unwrap(), archive.len() - 22);
+    let directory = archive[start..end].repeat(100);
+    let mut tail = archive[end..].to_vec();
+    (tail[8], tail[10]) = (100, 100);
+    tail[12..16].copy_from_slice(&(directory.len() as u32).to_le_bytes());
+    let mut shelf = Shelf::on_disk();
+    shelf.put("bomb", [&archive[..start], &directory, &tail].concat());
+    let rows = shelf.read(&[ENTRIES, PERMISSIVE], &["error"]);
+    assert_eq!(rows.as_array().unwrap().len(), 2);
+    assert_says(&rows[1][0], "claim more bytes");
+}
+
+#[test]
+fn a_tar_that_runs_on_in_zeros_is_an_unfinished_one() {
+    let (mut shelf, archive) = (Shelf::on_disk(), tar(&members([("a", b"a")])));
+    shelf.only("padded", [archive.clone(), vec![0; 1 << 20]].concat());
+    assert_eq!(shelf.read(&[ENTRIES], &["entry"]), json!([["a"]]));
+    for start in [archive, Vec::new()] {
+        shelf.only("unfinished", [start, vec![0; 5 << 20]].concat());
+        shelf.assert_fails(&[ENTRIES], &["entry"], &["unfinished download"]);
+    }
+}
+
+/// A header as GNU tar writes those of its volumes, with no magic and perhaps no size.
+fn volume_header(kind: u8, name: &[u8], size: Option<u64>) -> Vec<u8> {
+    let mut header = tar::Header::new_old();
+    let fields = header.as_old_mut();
+    fields.name[..name.len()].copy_from_slice(name);
+    (fields.linkflag, fields.size) = ([kind], [0; 12]);
+    size.into_iter().for_each(|size| header.set_size(size));
+    header.set_cksum();
+    header.as_bytes().into()
+}
+
+#[test]
+fn a_label_is_passed_over_and_a_continued_member_is_bad() {
+    let (label, rest) = (volume_header(b'V', b"label", None), tar(&members([("b", b"b")])));
+    let mut shelf = Shelf::on_disk();
+    shelf.put("a", [label, volume_header(b'M', b"a", Some(512)), vec![b'a'; 512], rest].concat());
+    let rows = shelf.read(&[ENTRIES, PERMISSIVE], &["entry", "error"]);
+    assert_says(&rows[0][1], "another volume");
+    assert_eq!((&rows[0][0], &rows[1]), (&json!("a"), &json!(["b", null])));
+}
+
+/// A zip of one empty member, as Windows writes it.
+fn windows_zip(name: &[u8]) -> Vec<u8> {
+    let stand_in = "x".repeat(name.len());
+    let mut archive = zip(&members([(&stand_in, b"")]), Stored);
+    let directory = memchr::memmem::find(&archive, b"PK\x01\x02").unwrap();
+    archive[directory + 5] = 0;
+    for at in [30, directory + 46] {
+        archive[at..at + name.len()].copy_from_slice(name);
+    }
+    archive
+}
+
+#[test]
+fn names_in_legacy_charsets_and_with_backslashes() {
+    let tar = |name| [volume_header(b'0', name, Some(0)), vec![0; 1024]].concat();
+    let mut shelf = Shelf::on_disk();
+    for (archive, charset, name) in [
+        // The second byte of this character is that of a backslash.
+        (windows_zip(b"d\\\x95\x5c.html"), "shift_jis", "d/表.html"),
+        (windows_zip("中.html".as_bytes()), "gbk", "中.html"),
+        (windows_zip(b"caf\x82.html"), "windows-1252", "café.html"),
+        (tar(b"caf\xe9\\.html"), "windows-1252", "café\\.html"),
+        (tar(b"caf\xe9.html"), "utf-8", "caf\u{fffd}.html"),
+    ] {
+        let rows = shelf.only("a", archive).read(&[ENTRIES, ("charset", charset)], &["entry"]);
+        assert_eq!(rows, json!([[name]]));
+    }
+}
+
+#[test]
+fn archives_that_cannot_be_read_never_pass_for_pages() {
+    let mut shelf = Shelf::on_disk();
+    for (head, name) in [(b"7z\xbc\xaf\x27\x1c", "7z"), (b"Rar!\x1a\x07", "RAR")] {
+        shelf.only("a", head);
+        shelf.assert_fails(&[ENTRIES], &["entry"], &[name, "as a tar or a zip"]);
+        shelf.assert_fails(&[TITLE], &["title"], &[name, "as a tar or a zip"]);
+        shelf.assert_fails(&[("rows", "line")], &["value"], &[name, "as a tar or a zip"]);
+    }
+    let whole = zip(&members([("a", &[b'a'; 300])]), Stored);
+    shelf.only("a.z01", [b"PK\x07\x08", &whole[..200]].concat());
+    shelf.assert_fails(&[ENTRIES], &["entry"], &["split zip"]);
+}
+
+#[test]
 fn damage_at_random_never_panics_and_never_goes_silently_short() {
     let mut random = fastrand::Rng::with_seed(11);
     let mut text = |size| (0..size).map(|_| random.alphanumeric() as u8).collect();
