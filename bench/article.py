@@ -130,7 +130,8 @@ def resiliparse_text(page: bytes) -> str:
 
 
 def trafilatura_text(page: bytes) -> str | None:
-    return trafilatura.extract(page, include_comments=False)
+    text: str | None = trafilatura.extract(page, include_comments=False)
+    return text
 
 
 def trafilatura_row(page: bytes) -> Row:
