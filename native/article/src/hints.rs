@@ -36,6 +36,8 @@ impl Hints {
     const TEXT: Self = Self(1 << 12);
     /// What follows describes the element's state or subject, as in `has-sidebar` or `tag-social`.
     const QUALIFIER: Self = Self(1 << 13);
+    /// A discussion, whose comments are its content.
+    pub const THREAD: Self = Self(1 << 14);
 
     pub fn of(document: &Document, element: NodeId) -> Self {
         let mut hints = of_tag(document.tag(element));
@@ -49,6 +51,10 @@ impl Hints {
                     of_name(&attribute.value())
                 } else if attribute.is("role") {
                     of_role(&attribute.value())
+                } else if attribute.is("itemtype")
+                    && attribute.value().ends_with("DiscussionForumPosting")
+                {
+                    Self::THREAD
                 } else if attribute.is("hidden")
                     || (attribute.is("aria-hidden") && attribute.value() == "true")
                     || (attribute.is("style") && hides(&attribute.value()))
@@ -88,7 +94,7 @@ const VOCABULARY: &[(Hints, &str)] = &[
          colophon *sidebar* pagination pager paging toolbar *related* recommend* similar popular \
          trending share* sharing social* follow *newsletter* subscribe subscription signup login cookie* consent \
          gdpr modal popup ad ads advert* adsense werbung anzeige sponsor* promo promotion cta donat* \
-         copyright bio nocontent noprint skip tags tagcloud",
+         copyright bio nocontent noprint skip tags tagcloud headerlink",
     ),
     (
         Hints::COMMENTS,
@@ -99,8 +105,7 @@ const VOCABULARY: &[(Hints, &str)] = &[
         Hints::TRIMMING,
         "^widget* teaser* meta metadata postmeta* aside banner button btn categories search rating \
          recent latest more prev previous next contact kontakt disclaimer disclosure affiliate \
-         feedback toc tooltip dropdown gallery slider carousel slideshow editsection \
-         headerlink signature",
+         feedback toc tooltip dropdown gallery slider carousel slideshow editsection signature",
     ),
     (Hints::CAPTION, "*caption* credit credits bildunterschrift"),
     (

@@ -40,12 +40,20 @@ pub(super) struct Page<'a> {
 
 impl<'a> Page<'a> {
     pub fn new(outline: &'a Outline, headline: Option<usize>, genre: Genre) -> Self {
-        let labels = outline.items.iter().map(|item| claim(item.hints, genre)).collect();
-        let mut page = Page { outline, headline, genre, labels };
+        let mut thread_end = 0;
+        let labels = outline.items.iter().enumerate().map(|(index, item)| {
+            if item.hints.any(Hints::THREAD) {
+                thread_end = item.end.max(thread_end);
+            }
+            let void = if index < thread_end { Hints::COMMENTS } else { Hints::NONE };
+            claim(item.hints.without(void), genre)
+        });
+        let mut page = Page { outline, headline, genre, labels: labels.collect() };
         if genre == Genre::Article {
             page.label_teasers();
         }
         page.clear_wrappers();
+        page.clear_quotations();
         page
     }
 
@@ -64,6 +72,10 @@ impl<'a> Page<'a> {
         }
     }
 
+    pub fn holds_headline(&self, item: usize) -> bool {
+        self.headline.is_some_and(|headline| self.outline.subtree(item).contains(&headline))
+    }
+
     /// Whether the item lies in a teaser, a comment or furniture.
     pub fn is_boilerplate(&self, item: usize) -> bool {
         self.outline.path(item).any(|up| self.labels[up] > Label::Trimming)
@@ -74,6 +86,8 @@ impl<'a> Page<'a> {
         let Outline { items, lines, .. } = self.outline;
         let mut teasers = Vec::new();
         let mut count = vec![0_u32; items.len()];
+        // By parent: whether it also has a long post under a linked title, as a blog's index does.
+        let mut is_index = vec![false; items.len()];
         let mut has_heading = vec![false; items.len()];
         let mut has_title = vec![false; items.len()];
         for line in lines {
@@ -95,11 +109,27 @@ impl<'a> Page<'a> {
                     teasers.push(index);
                     count[item.parent] += 1;
                 }
+            } else if item.tag == Tag::Article && !self.holds_headline(index) {
+                let mut opening = lines[self.outline.lines_in(index)].iter().take(2);
+                is_index[item.parent] |= opening
+                    .any(|line| has_heading[line.block] && is_heading(items[line.block].tag));
             }
         }
         for index in teasers {
             let peers = if items[index].tag == Tag::Article { 2 } else { 3 };
-            if count[items[index].parent] >= peers && self.labels[index] != Label::Furniture {
+            // An article that presents ten books links each one's title, and says more of it.
+            let is_entry = || {
+                items[index].size.plain() > 2.0 * SENTENCE
+                    && self.outline.path(items[index].parent).any(|up| {
+                        items[up].hints.any(Hints::BODY)
+                            && items[items[index].parent].size.text > 0.5 * items[up].size.text
+                    })
+            };
+            if count[items[index].parent] >= peers
+                && self.labels[index] != Label::Furniture
+                && !is_index[items[index].parent]
+                && !is_entry()
+            {
                 self.labels[index] = Label::Teaser;
             }
         }
@@ -119,6 +149,25 @@ impl<'a> Page<'a> {
             if holds_content[index] {
                 holds_content[item.parent] = true;
                 self.labels[index] = Label::Plain;
+            }
+        }
+    }
+
+    /// A post that an article quotes comes in a box with a name such as `social-embed`, and links to
+    /// its source.
+    fn clear_quotations(&mut self) {
+        let items = &self.outline.items;
+        let mut is_quotation = vec![false; items.len()];
+        for (index, item) in items.iter().enumerate().rev() {
+            if (item.tag == Tag::Blockquote && item.size.linked > 0.0) || is_quotation[index] {
+                is_quotation[item.parent] |= items[item.parent].size.text == item.size.text;
+                let is_box = matches!(item.tag, Tag::Div | Tag::Figure);
+                if is_box
+                    && self.labels[index] == Label::Furniture
+                    && !item.hints.any(Hints::HIDDEN)
+                {
+                    self.labels[index] = Label::Plain;
+                }
             }
         }
     }

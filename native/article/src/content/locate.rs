@@ -2,8 +2,9 @@
 
 use trawl_html::Tag;
 
-use super::label::{Label, Page};
+use super::label::{Label, Page, SENTENCE};
 use crate::hints::Hints;
+use crate::outline::Outline;
 
 /// What is left of prose when it is seen from one container further out.
 const DECAY: f32 = 0.65;
@@ -16,6 +17,8 @@ const GAIN_OVER_BODY: f32 = 0.6;
 /// Past this length the gain that is needed grows no more, or a manual would lose its preface.
 const LONG_TEXT: f32 = 10_000.0;
 const NOISE_COST: f32 = 0.5;
+/// The part of an ancestor's added prose that must lie in the core's twins.
+const TWIN_SHARE: f32 = 0.6;
 
 /// What an element holds, outside the boilerplate in it.
 #[derive(Clone, Copy, Default)]
@@ -32,7 +35,9 @@ struct Tally {
 
 pub(super) fn region(page: &Page) -> usize {
     let tallies = tally(page);
-    widen(page, &tallies, core(page, &tallies))
+    let core = core(page, &tallies);
+    // Both lie on the core's path, so the first is the outer.
+    widen(page, &tallies, core).min(series(page, &tallies, core))
 }
 
 fn tally(page: &Page) -> Vec<Tally> {
@@ -134,4 +139,46 @@ fn widen(page: &Page, tallies: &[Tally], core: usize) -> usize {
         }
     }
     region
+}
+
+/// Climbs from the core to each ancestor that adds mostly its twins, however short they are.
+fn series(page: &Page, tallies: &[Tally], core: usize) -> usize {
+    let twins = twins(page, tallies, core);
+    let mut region = core;
+    for up in page.outline.path(core) {
+        let added = twins[up] - twins[region];
+        if added > 0.0 && added > TWIN_SHARE * (tallies[up].prose - tallies[region].prose) {
+            region = up;
+        }
+        // Past the headline's own container, twins are other articles.
+        if page.holds_headline(up) || page.labels[up] > Label::Trimming {
+            break;
+        }
+    }
+    region
+}
+
+/// By item, the prose in elements with the core's tag and classes: the posts of a thread, or the
+/// pieces of an article.
+fn twins(page: &Page, tallies: &[Tally], core: usize) -> Vec<f32> {
+    let Outline { document, items, .. } = page.outline;
+    let class = |item: usize| document.attr(items[item].node, "class").filter(|c| !c.is_empty());
+    let mut twins = vec![0.0; items.len()];
+    let whole = if items[core].tag == Tag::P { items[core].parent } else { core };
+    let wrappers = page
+        .outline
+        .path(core)
+        .take_while(|&up| up > 0 && tallies[up].prose <= tallies[whole].prose);
+    let mut named = wrappers.filter_map(|up| Some((items[up].tag, class(up)?)));
+    let Some((tag, name)) = named.next() else { return twins };
+    for (index, item) in items.iter().enumerate().skip(1).rev() {
+        let prose = tallies[index].prose;
+        if item.tag == tag && prose > SENTENCE / 4.0 && class(index).is_some_and(|c| c == name) {
+            twins[index] = prose;
+        }
+        if page.labels[index] == Label::Plain {
+            twins[item.parent] += twins[index];
+        }
+    }
+    twins
 }

@@ -8,7 +8,7 @@ mod prune;
 
 use trawl_html::{Document, NodeId, Tag};
 
-use self::label::{Genre, Page};
+use self::label::{Genre, Page, SENTENCE};
 use crate::headline;
 use crate::hints::Hints;
 use crate::outline::{Item, Outline, is_never_prose};
@@ -17,6 +17,8 @@ use crate::outline::{Item, Outline, is_never_prose};
 const THIN: f32 = 150.0;
 /// The same for prose that is not marked as an article.
 const INTRODUCTION: f32 = 500.0;
+/// Within how many lines of the headline a short article stands.
+const BRIEF_REACH: usize = 10;
 
 /// The main content of a page: the subtree of one node, less the nodes that it skips.
 #[derive(Clone, Debug)]
@@ -59,8 +61,15 @@ pub fn main_content(document: &Document) -> Content {
         outline.items[up].hints.any(Hints::BODY) || outline.items[up].tag == Tag::Article
     });
     let is_thin = best.is_doubtful || best.kept[0] < THIN;
-    if is_thin || (best.kept[0] < INTRODUCTION && !is_marked) {
-        let factor = if is_thin { 3.0 } else { 5.0 };
+    let is_brief = headline.is_some_and(|headline| best.is_brief(&outline, headline, is_marked));
+    if !is_brief && (is_thin || (best.kept[0] < INTRODUCTION && !is_marked)) {
+        let factor = if best.is_reply(&outline) {
+            1.0
+        } else if is_thin {
+            3.0
+        } else {
+            5.0
+        };
         let listing = read_as(Genre::Listing);
         if listing.kept[0] > factor * best.kept[0] {
             best = listing;
@@ -78,6 +87,30 @@ struct Reading {
 }
 
 impl Reading {
+    /// Whether this is an article, however short: sentences right below the headline. One will do
+    /// where markup calls it an article.
+    fn is_brief(&self, outline: &Outline, headline: usize, is_marked: bool) -> bool {
+        let Outline { items, lines, .. } = outline;
+        let below = lines[outline.lines_in(headline).end..].iter().take(BRIEF_REACH);
+        let sentences = below.filter(|line| {
+            let kept = line.items.clone().filter(|&item| items[item].tag == Tag::None);
+            kept.map(|text| self.kept[text]).sum::<f32>() - line.size.linked > 0.7 * SENTENCE
+        });
+        // A chapter's introduction shares its container with the table of contents.
+        let is_index = items[self.region].size.linked > 3.0 * self.kept[0];
+        !self.is_doubtful && !is_index && sentences.count() >= if is_marked { 1 } else { 2 }
+    }
+
+    /// Whether this is one comment among several, so that the page has nothing but a discussion.
+    fn is_reply(&self, outline: &Outline) -> bool {
+        let items = &outline.items;
+        let is_comment = |item: &usize| items[*item].hints.any(Hints::COMMENTS);
+        let comments = (0..items.len()).filter(is_comment);
+        self.is_doubtful
+            && outline.path(self.region).any(|up| is_comment(&up))
+            && comments.filter(|&item| items[item].size.plain() > SENTENCE).count() > 3
+    }
+
     fn into_content(self, outline: &Outline) -> Content {
         let Outline { document, items, .. } = outline;
         let Self { region, kept, .. } = self;

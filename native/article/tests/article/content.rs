@@ -132,9 +132,83 @@ fn teasers_are_the_content_of_a_listing_only() {
 }
 
 #[test]
+fn a_thread_is_whole_when_one_post_is_long() {
+    for (thread, reply, body) in [
+        ("<div>", "<article class=message>", "<div class=text>"),
+        (
+            "<div itemtype=https://schema.org/DiscussionForumPosting>",
+            "<article itemprop=comment>",
+            "<div class=text>",
+        ),
+        ("<div class=comments>", "<article>", "<div class=comment>"),
+    ] {
+        let post = |words: &[&str]| {
+            format!(
+                "{reply}<div><a href=/u>ann</a></div>{body}{}</div></article>",
+                paragraphs(words)
+            )
+        };
+        let posts =
+            [post(&["pier"; 20]), post(&["crane"]), post(&["lock"]), post(&["ferry"])].concat();
+        let page = format!("{MENU}<h1>Repairs</h1>{thread}{posts}</div><footer>Imprint</footer>");
+        check(&page, &["pier", "crane", "lock", "ferry"], &["Sport", "Imprint"]);
+    }
+}
+
+#[test]
+fn a_short_article_is_no_listing() {
+    let teaser =
+        format!("<div><h3><a href=/a>All about the old quay</a></h3><p>{}</div>", prose("quay"));
+    let comment = format!("<div class=comment>{}</div>", prose("quay"));
+    for article in [
+        "<article><h1>Repairs</h1><p>The pier reopens on Monday after five months of repairs, the council said.</article>".to_owned(),
+        format!("<div><h1>Repairs</h1>{}</div>", paragraphs(&["pier", "lock"])),
+    ] {
+        for others in [&teaser, &comment] {
+            check(&format!("{article}<div>{}</div>", others.repeat(24)), &["pier"], &["quay"]);
+        }
+    }
+}
+
+#[test]
+fn an_article_keeps_its_linked_entries_and_the_posts_it_quotes() {
+    let entry = |word| {
+        format!(
+            "<div><h2><a href=/a>All about the old {word}</a></h2>{}</div>",
+            paragraphs(&[word; 2])
+        )
+    };
+    let page = format!(
+        "<h1>Three sights</h1><div class=entry-content>{}{}
+         <div class=social-embed><blockquote>Worth the trip, says <a href=/p>Ann</a></blockquote></div></div>",
+        paragraphs(&["town"; 4]),
+        ["pier", "crane", "lock"].map(entry).concat(),
+    );
+    check(&page, &["town", "pier was", "lock was", "Worth the trip"], &[]);
+}
+
+#[test]
+fn a_blogs_index_keeps_short_posts_beside_a_long_one() {
+    let post = |words: &[&str]| {
+        format!(
+            "<article><h2><a href=/a>All about the old town</a></h2><div class=entry-content>{}</div></article>",
+            paragraphs(words)
+        )
+    };
+    let posts = [post(&["pier"]), post(&["crane"; 8]), post(&["lock"])].concat();
+    check(&format!("{MENU}<main>{posts}</main>"), &["pier", "crane", "lock"], &["Sport"]);
+}
+
+#[test]
 fn an_index_of_links_is_kept() {
     let links: String = (1..=20).map(|n| format!("<li><a href=/{n}>Chapter {n}</a>")).collect();
     check(&format!("<nav>{MENU}</nav><ul>{links}</ul>"), &["Chapter 1 ", "Chapter 20"], &["Sport"]);
+
+    let (opening, links) = (paragraphs(&["pier", "lock"]), links.repeat(20));
+    let page = format!(
+        "<section><h1>Parts<a class=headerlink href=#top>¶</a></h1>{opening}<ul>{links}</ul></section>"
+    );
+    check(&page, &["Parts", "pier", "Chapter 20"], &["¶"]);
 }
 
 #[test]
