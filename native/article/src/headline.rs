@@ -40,6 +40,8 @@ pub(crate) fn find(outline: &Outline) -> Option<Headline> {
             continue;
         }
         let Some(text) = outline.short_text(index) else { continue };
+        // Documentation ends each heading with a sign that links to it.
+        let text = text.trim_end_matches(['¶', ' ']).to_owned();
         let letters = letters(&text);
         let agreement = titles.iter().map(|title| agreement(&letters, title)).fold(0.0, f32::max);
         let is_declared = agreement > 0.0;

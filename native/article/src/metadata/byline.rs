@@ -21,7 +21,7 @@ pub(super) struct Byline<'a> {
     outline: &'a Outline<'a>,
     /// The headline, or else the start of the page.
     anchor: usize,
-    /// By item: whether it lies in comments or furniture.
+    /// By item: whether it lies in comments, furniture or code.
     is_foreign: Vec<bool>,
     /// The elements marked as an author or a date, outside comments and sidebars, nearest to the
     /// headline first.
@@ -53,8 +53,11 @@ impl<'a> Byline<'a> {
             let is_wrapper = holds_headline
                 || (item.size.plain() > 0.7 * items[0].size.plain()
                     && !item.hints.any(Hints::COMMENTS));
-            is_foreign[index] =
-                is_foreign[item.parent] || (is_aside && !is_wrapper && !is_own_footer && !is_bar);
+            // A date in code is an example.
+            let is_code = matches!(item.tag, Tag::Pre | Tag::Code) && !is_wrapper;
+            is_foreign[index] = is_foreign[item.parent]
+                || is_code
+                || (is_aside && !is_wrapper && !is_own_footer && !is_bar);
             if !is_foreign[index] && item.hints.any(Hints::AUTHOR | Hints::DATE) {
                 marked.push(index);
             }
@@ -102,26 +105,46 @@ impl<'a> Byline<'a> {
         });
         marked.or_else(|| {
             let short = self.nearby.iter().filter(|line| line.len() < 120);
-            let introduced = short.filter_map(|line| names::after_introduction(line));
+            // A Chinese byline is a row of labelled values: source, author, time.
+            let labelled =
+                short.clone().flat_map(|line| line.split(' ').filter(|part| part.contains('：')));
+            let introduced =
+                short.map(String::as_str).chain(labelled).filter_map(names::after_introduction);
             let mut named = introduced.filter(|names| !names.starts_with(char::is_lowercase));
             named.find_map(|names| names::join([names]))
         })
     }
 
-    pub fn date(&self, order: Order) -> Option<Date> {
-        let items = &self.outline.items;
-        let read = |&item: &usize| self.date_of(item, order);
-        let marked = self.marked.iter().filter(|&&item| items[item].hints.any(Hints::DATE));
+    /// The date at the headline: marked as one, or else in the byline, or else on a line nearby.
+    pub fn near_date(&self, order: Order) -> Option<Date> {
+        let in_byline = |item| date::in_byline(&self.outline.short_text(item)?, order);
+        (self.marked_date(true, order))
+            .or_else(|| self.marks(Hints::AUTHOR, true).find_map(in_byline))
+            .or_else(|| self.shown_date(order))
+    }
+
+    /// A date that is marked further from the headline.
+    pub fn far_date(&self, order: Order) -> Option<Date> {
+        self.marked_date(false, order)
+    }
+
+    /// The first date that a reader sees at the headline.
+    pub fn shown_date(&self, order: Order) -> Option<Date> {
+        self.nearby.iter().find_map(|line| date::in_byline(line, order))
+    }
+
+    fn marks(&self, hints: Hints, is_near: bool) -> impl Iterator<Item = usize> + Clone {
+        self.marked.iter().copied().filter(move |&item| {
+            self.outline.items[item].hints.any(hints)
+                && (item.abs_diff(self.anchor) < NEAR) == is_near
+        })
+    }
+
+    fn marked_date(&self, is_near: bool, order: Order) -> Option<Date> {
+        let marks = self.marks(Hints::DATE, is_near);
         // Blogs mark a post that never changed as both published and updated.
-        let is_change = |&&item: &&usize| items[item].hints.any(Hints::MODIFIED);
-        let (near, far): (Vec<&usize>, _) =
-            marked.partition(|&&item| item.abs_diff(self.anchor) < NEAR);
-        let first = |marked: &[&usize]| {
-            let marked = marked.iter().copied();
-            marked.clone().filter(|item| !is_change(item)).chain(marked).find_map(read)
-        };
-        (first(&near).or_else(|| self.nearby.iter().find_map(|line| date::in_byline(line, order))))
-            .or_else(|| first(&far))
+        let is_first = |&item: &usize| !self.outline.items[item].hints.any(Hints::MODIFIED);
+        marks.clone().filter(is_first).chain(marks).find_map(|item| self.date_of(item, order))
     }
 
     fn date_of(&self, item: usize, order: Order) -> Option<Date> {

@@ -1,6 +1,8 @@
 //! Finds a calendar date in text, as machines or people write it.
 
-use jiff::civil::Date;
+use std::borrow::Cow;
+
+use jiff::civil::{Date, DateTime};
 
 /// How a page's language orders `03/04/2020`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -37,6 +39,19 @@ const MONTHS: [&str; 12] = [
     "december dezember décembre diciembre dezembro dicembre grudnia aralık декабря",
 ];
 
+/// The Thai months in full and in short. The dots would otherwise cut the short ones in two.
+#[rustfmt::skip]
+const THAI_MONTHS: [[&str; 2]; 12] = [
+    ["มกราคม", "ม.ค."], ["กุมภาพันธ์", "ก.พ."], ["มีนาคม", "มี.ค."], ["เมษายน", "เม.ย."],
+    ["พฤษภาคม", "พ.ค."], ["มิถุนายน", "มิ.ย."], ["กรกฎาคม", "ก.ค."], ["สิงหาคม", "ส.ค."],
+    ["กันยายน", "ก.ย."], ["ตุลาคม", "ต.ค."], ["พฤศจิกายน", "พ.ย."], ["ธันวาคม", "ธ.ค."],
+];
+
+/// By how much the Buddhist years of Thai pages are ahead.
+const BUDDHIST_ERA: i16 = 543;
+/// The Japanese eras, each with the year before its first.
+const ERAS: [(&str, i16); 2] = [("平成", 1988), ("令和", 2018)];
+
 /// Words that may stand between the parts of a date: "1st of May", "1 de mayo de 2020".
 const FILLERS: &[&str] = &["st", "nd", "rd", "th", "er", "º", "of", "de", "del"];
 
@@ -53,7 +68,7 @@ struct Part<'a> {
 /// The first full date in `text`. One that can be read in two ways is passed over.
 pub(super) fn find(text: &str, order: Order) -> Option<Date> {
     let mut window = [Part::default(); 3];
-    parts(text).find_map(|part| {
+    parts(&latin(text)).find_map(|part| {
         window = [window[1], window[2], part];
         read(window, order)
     })
@@ -62,6 +77,7 @@ pub(super) fn find(text: &str, order: Order) -> Option<Date> {
 /// The date in a short line, or at the start of a paragraph. One within a sentence is the date of
 /// something else.
 pub(super) fn in_byline(line: &str, order: Order) -> Option<Date> {
+    let line = &*latin(line);
     let is_sentence = line.len() > 120 || (line.ends_with(['.', '。']) && line.len() > 35);
     if !is_sentence {
         return find(line, order);
@@ -73,6 +89,32 @@ pub(super) fn in_byline(line: &str, order: Order) -> Option<Date> {
 /// A date in a value meant for machines, which may also be packed as `20200403`.
 pub(super) fn parse(value: &str, order: Order) -> Option<Date> {
     find(value, order).or_else(|| valid(value.get(..8)?.parse().ok()?))
+}
+
+/// The day before or after a time in UTC, if it is that day in much of the world.
+pub(super) fn day_elsewhere(value: &str) -> Option<Date> {
+    let is_utc = ["Z", "+00:00", "+0000"].iter().any(|zone| value.ends_with(zone));
+    let time = value.trim_end_matches('Z').parse::<DateTime>().ok().filter(|_| is_utc)?;
+    match time.hour() {
+        ..8 => time.date().yesterday().ok(),
+        15.. => time.date().tomorrow().ok(),
+        _ => None,
+    }
+}
+
+/// The text with full-width digits and Thai months as ASCII.
+fn latin(text: &str) -> Cow<'_, str> {
+    if !text.contains(|c| matches!(c, 'ก'..='ฮ' | '０'..='９')) {
+        return text.into();
+    }
+    let narrow = |c| {
+        if matches!(c, '．'..='９') { char::from_u32(u32::from(c) - 0xfee0) } else { Some(c) }
+    };
+    let mut text = text.chars().filter_map(narrow).collect::<String>().replace("พ.ศ.", "");
+    for (thai, names) in THAI_MONTHS.iter().zip(MONTHS) {
+        text = thai.iter().fold(text, |text, name| text.replace(name, &names[..3]));
+    }
+    text.into()
 }
 
 fn parts(mut rest: &str) -> impl Iterator<Item = Part<'_>> {
@@ -93,11 +135,18 @@ fn parts(mut rest: &str) -> impl Iterator<Item = Part<'_>> {
 
 fn read([a, b, c]: [Part; 3], order: Order) -> Option<Date> {
     let small = |part: Part| part.text.parse::<i8>().ok().filter(|_| part.text.len() <= 2);
-    let year = |part: Part| part.text.parse::<i16>().ok().filter(|_| part.text.len() == 4);
+    let year = |part: Part| {
+        let year = part.text.parse::<i16>().ok().filter(|_| part.text.len() == 4)?;
+        Some(if year > 2500 { year - BUDDHIST_ERA } else { year })
+    };
     let separator = (b.gap == c.gap).then_some(b.gap).filter(|gap| matches!(*gap, "-" | "." | "/"));
     let (year, month, day) = match (small(a), small(b), small(c)) {
         (None, Some(month), Some(day)) if separator.is_some() || matches!(b.gap, "年" | "년") => {
             (year(a)?, month, day)
+        }
+        (Some(year), Some(month), Some(day)) if b.gap == "年" => {
+            let (_, start) = ERAS.iter().find(|(era, _)| a.gap.ends_with(era))?;
+            (start + i16::from(year), month, day)
         }
         (Some(first), Some(second), short_year) => {
             // With a short year only `03.04.20` is safe: `3.4.20` is as likely a version number.
@@ -148,6 +197,10 @@ mod tests {
             "发布于2020年4月3日",
             "https://example.org/2020/04/03/post",
             "20200403",
+            "２０２０年４月３日",
+            "令和2年4月3日",
+            "3 เม.ย. 2563 10:15 น.",
+            "วันศุกร์ที่ 3 เมษายน พ.ศ. 2563",
         ] {
             assert_eq!(parse(text, Order::Unknown), Some(Date::constant(2020, 4, 3)), "{text}");
         }

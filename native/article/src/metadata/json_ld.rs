@@ -19,7 +19,9 @@ impl LinkedData {
     /// Scripts that are not valid JSON are passed over. `serde_json` bounds their nesting.
     pub fn new(scripts: &[Cow<str>]) -> Self {
         let mut things = Vec::new();
-        for script in scripts.iter().filter_map(|script| serde_json::from_str(script).ok()) {
+        // Templates leave line breaks in strings, where JSON forbids them.
+        let scripts = scripts.iter().map(|script| script.replace(['\n', '\r', '\t'], " "));
+        for script in scripts.filter_map(|script| serde_json::from_str(&script).ok()) {
             let tops = if let Value::Array(tops) = script { tops } else { vec![script] };
             for mut top in tops {
                 for key in ["@graph", "mainEntity"] {

@@ -6,6 +6,7 @@ mod json_ld;
 mod names;
 mod tags;
 
+use jiff::civil::Date;
 use trawl_html::Document;
 
 use self::byline::Byline;
@@ -44,9 +45,12 @@ const AUTHOR_TAGS: &[&str] = &[
 const DATE_TAGS: &[&str] = &[
     "og:published_time", "og:article:published_time", "datepublished",
     "citation_publication_date", "citation_date", "dc.date.issued", "dcterms.issued", "pubdate",
-    "publishdate", "publish_date", "publish-date", "parsely-pub-date", "sailthru.date", "date",
-    "dc.date", "dcterms.date", "dc.date.created", "dcterms.created", "datecreated",
+    "publishdate", "publish_date", "publish-date", "parsely-pub-date", "sailthru.date",
 ];
+
+/// These do not say what happened on the day. Many sites give the last change, or today.
+const VAGUE_DATE_TAGS: &[&str] =
+    &["date", "dc.date", "dcterms.date", "dc.date.created", "dcterms.created", "datecreated"];
 
 /// Reads JSON-LD, Open Graph, microdata, meta tags and the text around the headline.
 pub fn metadata(document: &Document) -> Metadata {
@@ -65,17 +69,7 @@ pub fn metadata(document: &Document) -> Metadata {
         .and_then(|language| language_tag(&language));
 
     let order = Order::of_language(language.as_deref());
-    let published = (tags
-        .all(&["article:published_time"])
-        .find_map(|value| date::parse(value, order)))
-    .or_else(|| date::parse(&linked.text("datePublished")?, order))
-    .or_else(|| tags.all(DATE_TAGS).find_map(|value| date::parse(value, order)))
-    .or_else(|| byline.date(order))
-    .or_else(|| tags.with_key_part(&["publish", "pubdate"]).find_map(|v| date::parse(v, order)))
-    .or_else(|| date::find(canonical.as_deref()?, order))
-    .or_else(|| date::in_byline(&tags.first(&["title"])?, order))
-    .or_else(|| byline.unmarked_date(order))
-    .or_else(|| byline.date_in_margin(order));
+    let published = published(&tags, &linked, &byline, canonical.as_deref(), order);
 
     // A site that names itself as the author may still show a person in the byline.
     let is_site = |name: &String| {
@@ -103,6 +97,33 @@ pub fn metadata(document: &Document) -> Metadata {
             .or_else(|| linked.image())
             .or_else(|| tags.first(&["image_src", "image"])),
     }
+}
+
+fn published(
+    tags: &Tags,
+    linked: &LinkedData,
+    byline: &Byline,
+    canonical: Option<&str>,
+    order: Order,
+) -> Option<Date> {
+    let in_url = canonical.and_then(|url| date::find(url, order));
+    let declared = |value: &str| {
+        let date = date::parse(value, order)?;
+        // A time in UTC may fall on another day where the page was written. The page shows which.
+        let is_shown = |&day: &Date| in_url.or_else(|| byline.shown_date(order)) == Some(day);
+        Some(date::day_elsewhere(value).filter(is_shown).unwrap_or(date))
+    };
+    (tags.all(&["article:published_time"]).find_map(declared))
+        .or_else(|| declared(&linked.text("datePublished")?))
+        .or_else(|| tags.all(DATE_TAGS).find_map(declared))
+        .or_else(|| byline.near_date(order))
+        .or_else(|| tags.all(VAGUE_DATE_TAGS).find_map(declared))
+        .or_else(|| tags.with_key_part(&["publish", "pubdate"]).find_map(declared))
+        .or(in_url)
+        .or_else(|| date::in_byline(&tags.first(&["title"])?, order))
+        .or_else(|| byline.far_date(order))
+        .or_else(|| byline.unmarked_date(order))
+        .or_else(|| byline.date_in_margin(order))
 }
 
 fn title(

@@ -54,7 +54,9 @@ fn split(text: &str) -> Vec<String> {
     let text = after_introduction(&text).or(after_by).unwrap_or(&text);
     let text = text.split(['|', '·', '•', '(']).next().unwrap_or_default();
     let is_ending = |word: &str| {
-        ENDINGS.contains(&word) || word.starts_with(|c: char| c.is_ascii_digit() || c == '@')
+        ENDINGS.contains(&word)
+            || word.contains('：')
+            || word.starts_with(|c: char| c.is_ascii_digit() || c == '@')
     };
     let words: Vec<&str> = text.split(' ').take_while(|word| !is_ending(word)).collect();
     let whole = words.join(" ");

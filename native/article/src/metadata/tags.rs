@@ -36,7 +36,11 @@ impl<'a> Tags<'a> {
                 let keys = ["property", "name", "itemprop", "http-equiv"].into_iter();
                 self.values.extend(keys.filter_map(|key| attr(key).zip(attr("content"))));
             }
-            Tag::Link => self.values.extend(attr("rel").zip(attr("href"))),
+            Tag::Link => {
+                // The author's link is an address, where the meta tag of that name is a name.
+                let relation = attr("rel").filter(|rel| !rel.eq_ignore_ascii_case("author"));
+                self.values.extend(relation.zip(attr("href")));
+            }
             Tag::Script if attr("type").is_some_and(|kind| kind.contains("ld+json")) => {
                 self.scripts.extend(document.own_text(node));
             }
