@@ -1,24 +1,20 @@
 """Writing 1 GB of real extracted text as gzipped JSON Lines, beside Spark's own writer."""
 
 import json
-import re
 import shutil
 from collections.abc import Callable
-from pathlib import Path
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 import testkit.spark
-from bench.harness import Bench
+from bench.harness import Bench, PeakMemory
 
 if TYPE_CHECKING:
-    from pyspark.sql import DataFrame, SparkSession
+    from pyspark.sql import DataFrame
 
 PARTITIONS = 8
 
-# A heap that is resident from the start, so that any growth of the process is native memory.
 SETTINGS = {
-    "spark.driver.memory": "3g",
-    "spark.driver.extraJavaOptions": "-Xms3g -XX:+AlwaysPreTouch",
+    **PeakMemory.fixed_heap("3g"),
     "spark.sql.inMemoryColumnarStorage.compressed": "false",
     "spark.sql.inMemoryColumnarStorage.batchSize": "500",
 }
@@ -53,17 +49,17 @@ def run(bench: Bench) -> None:
             shutil.rmtree(out, ignore_errors=True)
             write(df)
 
-        take_peak_megabytes(spark)
+        memory = PeakMemory(spark)
         job(small)  # also the warm-up
-        small_peak = take_peak_megabytes(spark)
+        small_peak = memory.growth()
         seconds = bench.time(label, lambda: job(full))
-        growth = take_peak_megabytes(spark) - small_peak
+        growth = memory.growth() - small_peak
         return Result(seconds, sum(path.stat().st_size for path in out.glob("*.gz")), growth)
 
     def compare(what: str, ours: Result, theirs: Result, target: float) -> None:
         bench.at_least(f"{what}: speed against Spark's", theirs.seconds / ours.seconds, target)
         bench.at_most(f"{what}: size against Spark's", ours.size / theirs.size, 1.07)
-        bench.at_most(f"{what}: more memory for {copies} times the rows", ours.growth, 64, "MB")
+        bench.at_most(f"{what}: more memory for {copies} times the rows", ours.growth, 64, "MiB")
 
     def spark_json(df: "DataFrame") -> None:
         df.write.json(str(out), compression="gzip")
@@ -74,12 +70,3 @@ def run(bench: Bench) -> None:
     theirs = measure("Spark, repartition(1)", lambda df: spark_json(df.repartition(1)))
     compare("one file", ours, theirs, 4)
     spark.stop()
-
-
-def take_peak_megabytes(spark: "SparkSession") -> float:
-    """The most memory that the JVM's process has held since the last call, as Linux counts it."""
-    jvm: Any = spark._jvm
-    process = Path("/proc") / str(jvm.ProcessHandle.current().pid())
-    (kilobytes,) = re.findall(r"VmHWM:\s*(\d+)", (process / "status").read_text())
-    (process / "clear_refs").write_text("5")
-    return int(kilobytes) / 1024
