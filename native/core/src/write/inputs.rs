@@ -39,7 +39,10 @@ impl Inputs {
                 return refusal();
             }
             let is_glob = input.root == target.root && path.contains(['*', '?', '[', '{']);
-            if is_glob || is_at_or_below(&target, &input) {
+            // A folder on disk may hold links.
+            let may_link =
+                target.root.is_disk() && input.local_path().is_some_and(|at| at.is_dir());
+            if is_glob || may_link || is_at_or_below(&target, &input) {
                 wider.push(path);
             }
         }

@@ -212,4 +212,31 @@ fn a_write_is_told_whether_it_would_replace_what_is_read() {
     let place = Place::disk().with(&["d/sub/a"]);
     symlink("d", place.local("alias")).unwrap();
     assert!(reads(&place, "alias/*/a", &[], "d/sub") && reads(&place, "d", &[], "alias/sub"));
+
+    let place =
+        Place::disk().with(&["in/deep/a", "one/x", "one/y", "tree/sub/b", "far/c", "out/d"]);
+    for (link, leads_to) in [
+        ("in/deep/file.html", "../../one/x"),
+        ("in/folder", "../tree"),
+        ("tree/next", "../far"),
+        ("far/back", "../in"),
+        ("in/up", ".."),
+        ("in/.hidden", "../out"),
+        ("in/broken", "../out/none"),
+    ] {
+        symlink(leads_to, place.local(link)).unwrap();
+    }
+    for (path, target, expected) in [
+        ("in", "one", true),
+        ("in", "one/x", true),
+        ("in", "tree/sub", true),
+        ("in", "far/c", true),
+        ("in/**/*.html", "one", true),
+        ("in", "one/y", false),
+        ("in", "out", false),
+        ("in/**/*.html", "tree", false),
+        ("in/deep", "tree", false),
+    ] {
+        assert_eq!(reads(&place, path, &[], target), expected, "{path} {target}");
+    }
 }
