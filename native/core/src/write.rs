@@ -149,6 +149,10 @@ mod tests {
             ("/o", ("fs.gs.auth.service.account.private.key", "hunter2"), "spark.hadoop.fs.gs"),
             ("/o", ("fs.azure.sas.c.a", "sig=hunter2"), "spark.hadoop.fs.azure.sas.c.a"),
             ("/o", ("fs.s3a.secret.key", "hunter2"), "spark.hadoop.fs.s3a.secret.key"),
+            ("/o", ("fs.s3a.bucket.my-provider.encryption.key", "hunter2"), "spark.hadoop."),
+            ("/o", ("fs.azure.account.key.sas.dfs.core.windows.net", "hunter2"), "spark.hadoop."),
+            ("/o", ("fs.azure.sas.provider.a.blob.core.windows.net", "hunter2"), "spark.hadoop."),
+            ("/o", ("fs.azure.sas.url.a.blob.core.windows.net", "sig=hunter2"), "spark.hadoop."),
             ("/o", ("endpoint", "http://me:hunter2@localhost"), "spark.hadoop."),
         ] {
             let refusal = check(path, &[option]).unwrap_err();
@@ -157,6 +161,10 @@ mod tests {
         for harmless in [
             ("fs.gs.auth.service.account.json.keyfile", "/k.json"),
             ("fs.s3a.encryption.key", "arn:aws:kms:eu-west-1:1:key/1"),
+            ("fs.s3a.bucket.key-data.path.style.access", "true"),
+            ("fs.s3a.bucket.www.sas.com.endpoint.region", "eu-west-1"),
+            ("fs.azure.account.auth.type.sas.dfs.core.windows.net", "OAuth"),
+            ("fs.azure.sas.token.provider.type.a.dfs.core.windows.net", "com.example.Tokens"),
         ] {
             check("/o", &[harmless]).unwrap();
         }

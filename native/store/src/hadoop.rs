@@ -97,8 +97,11 @@ impl Hadoop {
     /// A connector's message may quote its settings.
     fn without_secrets(&self, message: String) -> String {
         let is_secret = |name: &str| {
-            let words = ["secret", "password", "account.key.", "private.key"];
+            let name = name.to_ascii_lowercase();
+            // Azure's names go on with an account's.
+            let words = ["secret", "password", "account.key.", "private.key", "refresh.token"];
             words.iter().any(|word| name.contains(word))
+                || name.starts_with("fs.azure.sas.") && !name.contains("token.provider")
                 || name.ends_with(".key")
                 || name.ends_with(".token")
         };
@@ -274,5 +277,25 @@ impl Store for Hadoop {
         self.root.at(folder).check_clearable()?;
         let delete = Operation::Delete { key: folder.to_owned(), recursive: true };
         self.about(folder, None, counters).ask(delete).await
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn messages_lose_secrets_and_keep_the_names_of_classes() {
+        for (name, shown) in [
+            ("fs.azure.sas.fixed.token.a.dfs.core.windows.net", "bad ***"),
+            ("fs.azure.sas.container.a.blob.core.windows.net", "bad ***"),
+            ("fs.azure.account.oauth2.refresh.token.a.dfs.core.windows.net", "bad ***"),
+            ("fs.oss.accessKeySecret", "bad ***"),
+            ("fs.azure.sas.token.provider.type", "bad hunter2"),
+        ] {
+            let hadoop = Some([(name.into(), "hunter2".into())].into());
+            let store = Hadoop::new(&Root::disk(), &Settings { hadoop, ..Settings::default() });
+            assert_eq!(store.without_secrets("bad hunter2".into()), shown, "{name}");
+        }
     }
 }
