@@ -41,6 +41,14 @@ def test_errors_name_their_cause(tmp_path):
         pyarrow.table(scan(tmp_path, fields=FIELDS))
 
 
+def test_a_failed_stream_never_comes_to_a_clean_end(tmp_path):
+    (tmp_path / "cut.html").write_bytes(gzip.compress(b"<p>a")[:-6])
+    reader = pyarrow.RecordBatchReader.from_stream(scan(tmp_path, fields=FIELDS))
+    for _ in range(2):
+        with pytest.raises(pyarrow.ArrowException, match=r"cut\.html"):
+            reader.read_next_batch()
+
+
 def test_fetches_only_as_it_is_read_and_stops_when_dropped(bucket):
     bucket.make_up("p/", 200_000, [SAMPLE_PAGES / "kettle.html"], "counters")
     reader = pyarrow.RecordBatchReader.from_stream(scan("gs://data/p/", **bucket.options))

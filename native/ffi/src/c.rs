@@ -77,7 +77,13 @@ fn scan(json: &[u8]) -> Result<FFI_ArrowArrayStream> {
         batches.next().transpose()
     };
     let failed = |error| ArrowError::ExternalError(message(error).into());
-    let batches = std::iter::from_fn(move || guard(&mut next).map_err(failed).transpose());
+    // A failure lasts, or a consumer that asked again would take a part of the rows for all.
+    let mut last = Ok(());
+    let batches = std::iter::from_fn(move || {
+        let batch = last.clone().and_then(|()| guard(&mut next));
+        last = batch.as_ref().map(drop).map_err(Error::clone);
+        batch.map_err(failed).transpose()
+    });
     Ok(FFI_ArrowArrayStream::new(Box::new(RecordBatchIterator::new(batches, schema))))
 }
 
