@@ -6,6 +6,7 @@ import json
 import os
 import pty
 import signal
+import socket
 import subprocess
 import time
 
@@ -93,6 +94,34 @@ def test_never_overwrites_its_input(tmp_path):
     assert page.read_text() == "<title>a"
 
 
+def test_never_overwrites_what_it_reads_through_a_link(tmp_path):
+    page, links = tmp_path / "a.html", tmp_path / "links"
+    page.write_text("<title>a")
+    links.mkdir()
+    (links / "a.html").symlink_to(page)
+    assert "among the files to read" in trawl("extract", links, *TITLE, "-o", page, code=2).stderr
+    assert page.read_text() == "<title>a"
+
+
+def test_never_replaces_a_folder(tmp_path):
+    (tmp_path / "kept").touch()
+    for options in [], ["--option", "singleFile=false"]:
+        trawl("extract", KETTLE, *TITLE, "-o", tmp_path, *options, code=2)
+    assert list(tmp_path.iterdir()) == [tmp_path / "kept"]
+
+
+def test_a_dash_is_standard_output(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    assert len(rows(trawl("extract", KETTLE, *TITLE, "-o", "-"))) == 1
+    assert list(tmp_path.iterdir()) == []
+
+
+def test_a_page_quoted_in_an_error_cannot_command_the_terminal(tmp_path):
+    (tmp_path / "a.html").write_text("<b>\x1b[31mred")
+    message = trawl("extract", tmp_path, "--field", 'n={"css": "b", "type": "int"}', code=1).stderr
+    assert "[31mred" in message and "\x1b" not in message
+
+
 def test_exit_codes_for_a_bad_file(tmp_path):
     pages, out = tmp_path / "pages", tmp_path / "out.jsonl"
     pages.mkdir()
@@ -144,7 +173,7 @@ def test_pretty_shows_nulls_and_each_item():
 def test_a_closed_pipe_is_no_error(bucket):
     bucket.make_up("p/", 20_000, [KETTLE], "counters")
     command = [PROGRAM, "ls", "gs://data/p", *on(bucket)]
-    with subprocess.Popen(command, stdout=subprocess.PIPE) as listing:
+    with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.STDOUT) as listing:
         listing.stdout.close()
     assert listing.returncode == 0
 
@@ -165,3 +194,16 @@ def test_shows_a_bar_and_cleans_up_when_interrupted(tmp_path, bucket):
     os.close(screen)
     assert program.returncode == 130
     assert list(tmp_path.iterdir()) == []
+
+
+def test_a_second_interrupt_does_not_wait_for_the_store():
+    with socket.create_server(("127.0.0.1", 0)) as silent:
+        silent.settimeout(60)
+        store = [f"endpoint=http://127.0.0.1:{silent.getsockname()[1]}", "anonymous=true"]
+        command = [PROGRAM, "extract", KETTLE, *TITLE, "-o", "gs://data/o.gz"]
+        command += [f"--option={option}" for option in store]
+        with subprocess.Popen(command, stderr=subprocess.PIPE) as program, silent.accept()[0]:
+            program.send_signal(signal.SIGINT)
+            assert b"interrupt again" in program.stderr.readline()
+            program.send_signal(signal.SIGINT)
+            assert program.wait(20) == 130

@@ -1,11 +1,14 @@
 //! Rows to one named file.
 
+use std::{mem, process};
+
 use trawl_core::local::{self, Progress};
 use trawl_core::options::{Opt, read, write as write_options};
 use trawl_core::write::{self, Columns, SaveMode, TaskWriter};
 use trawl_core::{Error, Result, Scan, plan};
 
 use crate::args::Pair;
+use crate::{INTERRUPTED, report};
 
 /// The options of the read and of the write. Those of the store go to both.
 pub fn divide(options: &[Pair]) -> (Vec<Pair>, Vec<Pair>) {
@@ -17,14 +20,17 @@ pub fn divide(options: &[Pair]) -> (Vec<Pair>, Vec<Pair>) {
 }
 
 pub fn write(scan: Scan, output: &str, options: &[Pair], progress: &Progress) -> Result<()> {
+    // `-o` always replaces, and replacing a folder would delete all that is in it.
+    if options.iter().any(|(name, _)| name.eq_ignore_ascii_case("singleFile")) {
+        let mend = "-o always writes one file: name a file, and leave out the option singleFile";
+        return Err(Error::Invalid(mend.into()));
+    }
     let options = [&[("singleFile".into(), "true".into())], options].concat();
     let columns = Columns::from_arrow(&scan.schema())?;
     let request = scan.request.clone();
     let mut job = write::job(output, &options, SaveMode::Overwrite, columns, &request.session)?;
 
-    // Ctrl-C must not leave staging behind.
-    let interrupted = progress.clone();
-    ctrlc::set_handler(move || interrupted.cancel()).map_err(|e| Error::Internal(e.to_string()))?;
+    cancel_on_signal(progress.clone())?;
     job.begin()?;
     let stage = || {
         if job.replaces() && plan::reads_at_or_below(&request, job.target())? {
@@ -43,7 +49,20 @@ pub fn write(scan: Scan, output: &str, options: &[Pair], progress: &Progress) ->
     };
     let staged = stage().inspect_err(|_| drop(job.abort()))?;
     if let Some(warning) = job.commit(staged)? {
-        eprintln!("trawl: {warning}");
+        report::say(&format!("trawl: {warning}"));
     }
     Ok(())
+}
+
+/// Ctrl-C must not leave staging behind. Clearing it waits for the store, so a second one exits.
+fn cancel_on_signal(progress: Progress) -> Result<()> {
+    let mut is_stopping = false;
+    let stop = move || {
+        if mem::replace(&mut is_stopping, true) {
+            process::exit(INTERRUPTED.into());
+        }
+        progress.cancel();
+        report::say("trawl: stopping; interrupt again to exit without cleaning up");
+    };
+    ctrlc::set_handler(stop).map_err(|error| Error::Internal(error.to_string()))
 }

@@ -16,8 +16,13 @@ use trawl_core::{Error, ReadRequest, Result, Scan, Session};
 use args::{Command, Extract, List, Pair, Source};
 use report::Report;
 
+const INTERRUPTED: u8 = 130;
+
 fn main() -> ExitCode {
-    let command = Command::parse();
+    let mut command = Command::parse();
+    if let Command::Extract(Extract { output, .. }) = &mut command {
+        output.take_if(|name| name == "-");
+    }
     let (Command::Extract(Extract { source, .. }) | Command::Ls(List { source, .. })) = &command;
     let progress = Progress::default();
     // A bar would be drawn over the rows.
@@ -29,15 +34,15 @@ fn main() -> ExitCode {
     };
     let summary = report.finish();
     if let Err(error) = outcome {
-        eprintln!("trawl: {error}");
+        report::say(&format!("trawl: {error}"));
         return ExitCode::from(match error {
-            Error::Cancelled => 130,
+            Error::Cancelled => INTERRUPTED,
             _ if error.is_usage() => 2,
             _ => 1,
         });
     }
     if !source.quiet {
-        eprintln!("{summary}");
+        report::say(&summary);
     }
     ExitCode::from(if progress.total("filesBad") > 0 { 3 } else { 0 })
 }

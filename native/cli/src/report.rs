@@ -1,5 +1,6 @@
 //! The progress bar and the closing summary, on standard error.
 
+use std::io::{Write, stderr};
 use std::sync::mpsc::{RecvTimeoutError, Sender, channel};
 use std::thread::{self, JoinHandle};
 use std::time::{Duration, Instant};
@@ -9,6 +10,16 @@ use trawl_core::local::Progress;
 
 const REDRAW: Duration = Duration::from_millis(200);
 const BAR: &str = "{wide_bar} {human_pos}/{human_len} files, {msg}, {eta} left";
+
+/// Prints a message, which may quote a page, without letting it command the terminal.
+pub fn say(message: &str) {
+    let spell = |c: char| match c.is_control() && c != '\n' {
+        true => c.escape_default().to_string(),
+        false => c.to_string(),
+    };
+    // After `2>&1 | head`, nobody is listening.
+    let _ = writeln!(stderr(), "{}", message.chars().map(spell).collect::<String>());
+}
 
 pub struct Report {
     progress: Progress,
