@@ -36,7 +36,8 @@ final class TrawlSource
   /** The catalog mixes a table's owner and properties with its options, which it also marks. */
   private def optionsIn(properties: util.Map[String, String]): util.Map[String, String] = {
     val options = new util.LinkedHashMap[String, String](properties)
-    if (properties.containsKey(TableCatalog.PROP_PROVIDER)) options.keySet.removeIf { name =>
+    val provider = properties.getOrDefault(TableCatalog.PROP_PROVIDER, "")
+    if (provider.matches("(?i)trawl.*")) options.keySet.removeIf { name =>
       name != "path" && !properties.containsKey(TableCatalog.OPTION_PREFIX + name)
     }
     options
