@@ -53,7 +53,7 @@ def test_partitions_become_one_gzip_member_that_every_reader_takes(spark, tmp_pa
     out = tmp_path / "out.txt.zst"
     writer(df).save(str(out))
     assert subprocess.run(["zstd", "-dc", out], check=True, capture_output=True).stdout == text
-    if SPARK_4:  # Spark 3.5 needs Hadoop's native library for zstd.
+    if testkit.spark.VERSION >= "4.1":  # Earlier ones need Hadoop's native library for zstd.
         assert [row.value for row in spark.read.text(str(out)).collect()] == lines
 
 

@@ -104,9 +104,18 @@ private[spark] object Internals {
       val partitions = scan.partitions.iterator.collect { case part: DataSourceRDDPartition =>
         part
       }
-      val ours = partitions.flatMap(_.inputPartitions).collectFirst { case p: TrawlPartition => p }
+      val ours = partitions.flatMap(inputPartitions).collectFirst { case p: TrawlPartition => p }
       new Inputs(ours.map(_.request).toList, Nil)
     case _ => paths(Nil)
+  }
+
+  /** Spark 4.2 turned the sequence `inputPartitions` into the option `inputPartition`. */
+  private def inputPartitions(part: DataSourceRDDPartition): Iterable[Any] = {
+    val getter = part.getClass.getMethods.filter(_.getName.matches("inputPartitions?")).head
+    getter.invoke(part) match {
+      case one: Option[_] => one.toList
+      case several        => several.asInstanceOf[Iterable[Any]]
+    }
   }
 
   /** `textFile` keeps its paths in a function that only this protected method applies. */
