@@ -44,7 +44,7 @@ with Bucket() as bucket:
     for query in range(500):
         frame = reader.load(chance.choice([str(folder), "gs://data/p", "viewfs://soak/mnt"]))
         frame = frame.selectExpr("n", """trawl_extract(text, '{"n": "h1"}').n""")
-        killer = threading.Timer(chance.uniform(0, 0.4), spark.sparkContext.cancelAllJobs)
+        killer = threading.Timer(chance.uniform(0, 0.12), spark.sparkContext.cancelAllJobs)
         if chance.random() < 0.5:
             killer.start()
         try:
