@@ -21,7 +21,8 @@ use crate::{Column, Error, Result, Scan};
 /// A batch ends with the row that takes it past this. It and its copies stay in the CPU's cache.
 const MOST_BYTES: usize = 1 << 20;
 
-const MOST_ROWS: usize = 16 << 10;
+/// Batches of short rows then stay below the size at which the JVM gives an array a whole region.
+const MOST_ROWS: usize = 4 << 10;
 
 /// The rows of the first batch, which is all that `show()` needs. Later batches grow.
 const FIRST_ROWS: usize = 32;
