@@ -130,7 +130,8 @@ def test_a_folder_that_cannot_run_code(programs, tmp_path):
 
 
 def test_a_panic_is_an_exception(programs, probe):
-    failure = "Failure(trawl.spark.TrawlException: a bug in Trawl made it panic: on purpose, 2)"
+    report = "a bug in Trawl stopped the work; please report it: on purpose, 2"
+    failure = f"Failure(trawl.spark.TrawlException: {report})"
     assert run(*java([programs, jar()], probe, "trawl.spark.Panic")) == [failure] * 2
 
 

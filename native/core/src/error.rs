@@ -1,5 +1,7 @@
 //! Failures, divided by who must mend them.
 
+use std::panic::{AssertUnwindSafe, catch_unwind};
+
 pub type Result<T, E = Error> = std::result::Result<T, E>;
 
 /// Why a read or a write stopped. The message names the object, the cause and the mend.
@@ -47,6 +49,12 @@ impl Error {
              To go on without such files, set the option ignoreMissingFiles=true"
         ))
     }
+}
+
+/// Runs `work`, and turns a panic in it into an error.
+pub fn catch_panic<T>(work: impl FnOnce() -> Result<T>) -> Result<T> {
+    catch_unwind(AssertUnwindSafe(work))
+        .unwrap_or_else(|panic| Err(Error::Internal(trawl_fields::bug_report(panic))))
 }
 
 impl From<trawl_write::Error> for Error {

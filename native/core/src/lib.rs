@@ -19,7 +19,7 @@ mod session;
 pub mod write;
 
 pub use columns::Column;
-pub use error::{Error, Result};
+pub use error::{Error, Result, catch_panic};
 pub use extract::{ExtractCall, PageExtractor};
 pub use filter::{Filter, Op, Value};
 pub use metrics::{METRICS, Metric, Metrics, Total, Unit};
@@ -27,3 +27,4 @@ pub use options::read::{Mode, ReadOptions, Rows};
 pub use read::{Handle, Next, Reader};
 pub use request::{ReadRequest, Scan};
 pub use session::Session;
+pub use trawl_fields::bug_report;

@@ -1,15 +1,16 @@
 //! A read on the cores of this machine, for when there is no Spark to run the partitions.
 
+use std::sync::Arc;
 use std::sync::mpsc::{Receiver, SyncSender, sync_channel};
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::thread::{self, JoinHandle};
 use std::time::Duration;
 use std::{iter, vec};
 
 use arrow_array::RecordBatch;
+use parking_lot::Mutex;
 
 use crate::plan::{self, Partition};
-use crate::{Error, Handle, METRICS, Next, Reader, Result, Scan};
+use crate::{Error, Handle, METRICS, Next, Reader, Result, Scan, catch_panic};
 
 /// How many results a partition may hold ready while an earlier one is being consumed.
 const RESULTS_AHEAD: usize = 16;
@@ -35,33 +36,33 @@ struct State {
 
 impl Progress {
     pub fn cancel(&self) {
-        let mut state = lock(&self.0);
+        let mut state = self.0.lock();
         state.cancelled = true;
         state.readers.iter().for_each(Handle::cancel);
     }
 
     pub fn is_cancelled(&self) -> bool {
-        lock(&self.0).cancelled
+        self.0.lock().cancelled
     }
 
     /// How many files there are to read, once that is known.
     pub fn planned_files(&self) -> Option<u64> {
-        lock(&self.0).planned_files
+        self.0.lock().planned_files
     }
 
     /// The sum so far of one of [`METRICS`].
     pub fn total(&self, metric: &str) -> u64 {
         let index = METRICS.iter().position(|known| known.name == metric).expect("a known metric");
-        lock(&self.0).readers.iter().map(|reader| reader.metrics()[index].1).sum()
+        self.0.lock().readers.iter().map(|reader| reader.metrics()[index].1).sum()
     }
 
     fn fail(&self, error: Error) {
-        lock(&self.0).failure.get_or_insert(error);
+        self.0.lock().failure.get_or_insert(error);
         self.cancel();
     }
 
     fn watch(&self, reader: Handle) -> Result<()> {
-        let mut state = lock(&self.0);
+        let mut state = self.0.lock();
         state.readers.push(reader);
         if state.cancelled { Err(Error::Cancelled) } else { Ok(()) }
     }
@@ -75,7 +76,7 @@ pub fn run<T: Send + 'static>(
     work: impl Fn(usize, Batches, Emit<T>) -> Result<()> + Send + Sync + 'static,
 ) -> Result<Results<T>> {
     let partitions = plan::plan(&scan, None, &|| progress.is_cancelled())?;
-    lock(&progress.0).planned_files = Some(partitions.iter().map(Partition::file_count).sum());
+    progress.0.lock().planned_files = Some(partitions.iter().map(Partition::file_count).sum());
     let threads = scan.request.session.cores.min(partitions.len());
     let (order, started) = sync_channel(threads);
     let shared = Arc::new(Shared {
@@ -105,10 +106,8 @@ struct Shared<T, W> {
 impl<T, W: Fn(usize, Batches, Emit<T>) -> Result<()>> Shared<T, W> {
     fn work_through(&self) {
         while let Some((number, partition, results)) = self.take() {
-            let read = std::panic::AssertUnwindSafe(|| self.read(number, partition, &results));
             // A thread that died in silence would look like the end of its partition.
-            let panicked = |_| Err(Error::Internal("a reading thread panicked".into()));
-            if let Err(error) = std::panic::catch_unwind(read).unwrap_or_else(panicked) {
+            if let Err(error) = catch_panic(|| self.read(number, partition, &results)) {
                 self.progress.fail(error.clone());
                 return drop(results.send(Err(error)));
             }
@@ -116,7 +115,7 @@ impl<T, W: Fn(usize, Batches, Emit<T>) -> Result<()>> Shared<T, W> {
     }
 
     fn take(&self) -> Option<(usize, Partition, SyncSender<Result<T>>)> {
-        let mut waiting = lock(&self.waiting);
+        let mut waiting = self.waiting.lock();
         let (number, partition) = waiting.next()?;
         let (sender, receiver) = sync_channel(RESULTS_AHEAD);
         self.order.send(receiver).ok()?;
@@ -152,7 +151,7 @@ impl<T> Iterator for Results<T> {
 
     fn next(&mut self) -> Option<Result<T>> {
         let result = self.results.as_mut()?.next()?;
-        Some(result.map_err(|error| lock(&self.progress.0).failure.clone().unwrap_or(error)))
+        Some(result.map_err(|error| self.progress.0.lock().failure.clone().unwrap_or(error)))
     }
 }
 
@@ -164,8 +163,4 @@ impl<T> Drop for Results<T> {
             let _ = thread.join();
         }
     }
-}
-
-fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }

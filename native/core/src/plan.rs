@@ -22,7 +22,6 @@ mod sieve;
 mod sizing;
 pub(crate) mod span;
 mod split;
-mod stores;
 mod survey;
 #[cfg(test)]
 mod tests;

@@ -16,14 +16,15 @@ mod task;
 #[cfg(test)]
 mod tests;
 
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use arrow_array::RecordBatch;
 use futures::stream::BoxStream;
+use parking_lot::Mutex;
 
 use crate::plan::{self, File, Partition};
-use crate::{Error, Metrics, Result, Scan};
+use crate::{Error, Metrics, Result, Scan, catch_panic};
 use fetch::{Arrival, Queue};
 use rows::RowMaker;
 use task::Task;
@@ -85,14 +86,14 @@ impl Reader {
     /// After an error, every call gives that error.
     pub fn next(&mut self, wait: Duration) -> Result<Next> {
         let Handle { task, state } = &self.0;
-        let mut state = state.lock().map_err(|_| Error::Internal("the reader panicked".into()))?;
+        let mut state = state.lock();
         let reading = match &mut *state {
             State::Reading(reading) => reading,
             State::Done => return Ok(Next::Done),
             State::Failed(error) => return Err(error.clone()),
         };
         let (started, waited) = (Instant::now(), task.metrics.waiting.get());
-        let next = reading.next(|| started.elapsed() >= wait);
+        let next = catch_panic(|| reading.next(|| started.elapsed() >= wait));
         let waited = task.metrics.waiting.get() - waited;
         task.metrics.parsing.add((started.elapsed().as_nanos() as u64).saturating_sub(waited));
         let next = task.check().and(next);
@@ -111,7 +112,7 @@ impl Reader {
 
 impl Drop for Reader {
     fn drop(&mut self) {
-        *self.0.state.lock().unwrap_or_else(PoisonError::into_inner) = State::Done;
+        *self.0.state.lock() = State::Done;
     }
 }
 
@@ -120,7 +121,7 @@ impl Handle {
     pub fn cancel(&self) {
         self.task.fail(Error::Cancelled);
         // A reader that holds the lock is at work, and frees its memory when it sees the failure.
-        if let Ok(mut state) = self.state.try_lock()
+        if let Some(mut state) = self.state.try_lock()
             && matches!(*state, State::Reading(_))
         {
             *state = State::Failed(Error::Cancelled);

@@ -2,14 +2,13 @@
 
 use std::collections::BTreeMap;
 use std::ffi::{CStr, CString, c_char};
-use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::Arc;
 
 use arrow_array::ffi_stream::FFI_ArrowArrayStream;
 use arrow_array::{RecordBatch, RecordBatchIterator};
 use arrow_schema::ArrowError;
 use trawl_core::local::{self, Progress};
-use trawl_core::{Error, ReadRequest, Result, Scan, Session, plan};
+use trawl_core::{Error, ReadRequest, Result, Scan, Session, catch_panic, plan};
 
 /// Prepares a read. Files are listed and read, on all cores, once the first batch is asked for.
 ///
@@ -27,7 +26,8 @@ pub unsafe extern "C" fn trawl_scan(
 ) -> *mut c_char {
     // SAFETY: the caller vouches for `request`.
     let request = unsafe { CStr::from_ptr(request) };
-    match guard(|| scan(request.to_bytes())) {
+    // A panic that reached C would end the process.
+    match catch_panic(|| scan(request.to_bytes())) {
         Ok(opened) => {
             // SAFETY: the caller vouches for `stream`, whose former contents are not read.
             unsafe { stream.write(opened) };
@@ -80,16 +80,11 @@ fn scan(json: &[u8]) -> Result<FFI_ArrowArrayStream> {
     // A failure lasts, or a consumer that asked again would take a part of the rows for all.
     let mut last = Ok(());
     let batches = std::iter::from_fn(move || {
-        let batch = last.clone().and_then(|()| guard(&mut next));
+        let batch = last.clone().and_then(|()| catch_panic(&mut next));
         last = batch.as_ref().map(drop).map_err(Error::clone);
         batch.map_err(failed).transpose()
     });
     Ok(FFI_ArrowArrayStream::new(Box::new(RecordBatchIterator::new(batches, schema))))
-}
-
-/// A panic that reached C would end the process.
-fn guard<T>(body: impl FnOnce() -> Result<T>) -> Result<T> {
-    catch_unwind(AssertUnwindSafe(body)).unwrap_or_else(|_| Err(Error::Internal("a panic".into())))
 }
 
 /// A C string cannot hold a NUL, and a message may quote a page.

@@ -1,5 +1,6 @@
 //! Pages in, a row each; Arrow arrays out.
 
+use std::any::Any;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
 use arrow_array::ArrayRef;
@@ -17,6 +18,13 @@ use crate::spec::Fields;
 #[derive(Clone, Debug, thiserror::Error)]
 #[error("{0}")]
 pub struct PageError(String);
+
+/// What a user is told of a panic.
+pub fn bug_report(panic: Box<dyn Any + Send>) -> String {
+    let text = panic.downcast_ref::<String>().map(String::as_str);
+    let text = text.or(panic.downcast_ref::<&str>().copied()).unwrap_or("a panic");
+    format!("a bug in Trawl stopped the work; please report it: {text}")
+}
 
 /// Evaluates fields on one page after another, and collects their values as columns.
 ///
@@ -129,14 +137,7 @@ impl Extractor {
                 (Parser::new(), Record::new(&self.fields.0), Workspace::default());
             self.rows.truncate(rows);
             self.append_null();
-            let message = panic
-                .downcast_ref::<String>()
-                .map(String::as_str)
-                .or(panic.downcast_ref::<&str>().copied());
-            Err(PageError(format!(
-                "a bug in Trawl stopped this page; please report it: {}",
-                message.unwrap_or("panic")
-            )))
+            Err(PageError(bug_report(panic)))
         })
     }
 }

@@ -21,6 +21,6 @@ mod render;
 mod spec;
 
 pub use convert::{convert_texts, parse_type};
-pub use extractor::{Extractor, PageError};
+pub use extractor::{Extractor, PageError, bug_report};
 pub use spec::{Fields, SpecError};
 pub use trawl_html::Hints;

@@ -120,7 +120,7 @@ impl Drop for Bucket {
     }
 }
 
-/// What `scripts/setup` put at `.cache/{name}`, or `None` after saying that the test is skipped.
+/// What the scripts put at `.cache/{name}`, or `None` after saying that the test is skipped.
 ///
 /// # Panics
 ///
@@ -135,6 +135,11 @@ pub fn cached(name: &str) -> Option<PathBuf> {
     let notice = format!("skipped: .cache/{name} is missing\n");
     let _ = std::io::Write::write_all(&mut std::io::stderr(), notice.as_bytes());
     None
+}
+
+/// How many cases a seeded test runs. `TRAWL_FUZZ=100` runs 100 times the `default`.
+pub fn rounds(default: u64) -> u64 {
+    default * std::env::var("TRAWL_FUZZ").map_or(1, |times| times.parse().expect("a whole number"))
 }
 
 /// The unpacked data set `name`, as [`cached`] finds it.

@@ -2,8 +2,9 @@
 
 use std::collections::HashMap;
 use std::num::NonZero;
-use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
+use std::sync::{Arc, OnceLock};
 
+use parking_lot::Mutex;
 use tokio::runtime::Runtime;
 
 use crate::cloud::{Access, Bucket, Refusal};
@@ -26,7 +27,7 @@ pub fn runtime() -> &'static Runtime {
     &Process::current().runtime
 }
 
-/// The store of `root`. It sends no request, but reads key files, so keep it for a whole task.
+/// The store of `root`. It sends no request, but reads key files, so a task keeps [`Stores`].
 /// Settings that come to the same address and identity share one store, with its connections,
 /// tokens and concurrency limit.
 pub fn open(root: &Root, settings: &Settings) -> Result<Arc<dyn Store>> {
@@ -60,18 +61,36 @@ pub fn open(root: &Root, settings: &Settings) -> Result<Arc<dyn Store>> {
     }
 }
 
+/// The stores of one task, each opened once.
+pub struct Stores {
+    settings: Settings,
+    opened: Mutex<HashMap<Root, Arc<dyn Store>>>,
+}
+
+impl Stores {
+    pub fn new(settings: &Settings) -> Self {
+        Self { settings: settings.clone(), opened: Mutex::default() }
+    }
+
+    pub fn get(&self, root: &Root) -> Result<Arc<dyn Store>> {
+        let mut opened = self.opened.lock();
+        if !opened.contains_key(root) {
+            opened.insert(root.clone(), open(root, &self.settings)?);
+        }
+        Ok(opened[root].clone())
+    }
+}
+
 #[derive(PartialEq, Eq, Hash)]
 enum Route {
     Native(Access),
     Hadoop(Settings),
 }
 
-type Stores = HashMap<(Root, Route), Arc<dyn Store>>;
-
 struct Process {
     id: u32,
     runtime: Runtime,
-    stores: Mutex<Stores>,
+    stores: Mutex<HashMap<(Root, Route), Arc<dyn Store>>>,
 }
 
 impl Process {
@@ -80,7 +99,7 @@ impl Process {
     fn current() -> &'static Self {
         static CURRENT: Mutex<Option<&Process>> = Mutex::new(None);
         let id = std::process::id();
-        let mut current = lock(&CURRENT);
+        let mut current = CURRENT.lock();
         current.take_if(|process| process.id != id);
         current.get_or_insert_with(|| {
             let runtime = tokio::runtime::Builder::new_multi_thread()
@@ -100,18 +119,14 @@ impl Process {
         open: impl FnOnce() -> Result<Arc<dyn Store>>,
     ) -> Result<Arc<dyn Store>> {
         let key = (root.clone(), route);
-        if let Some(store) = lock(&self.stores).get(&key) {
+        if let Some(store) = self.stores.lock().get(&key) {
             return Ok(store.clone());
         }
         let store = open()?;
-        Ok(lock(&self.stores).entry(key).or_insert(store).clone())
+        Ok(self.stores.lock().entry(key).or_insert(store).clone())
     }
 }
 
 pub(crate) fn cores() -> usize {
     std::thread::available_parallelism().map_or(1, NonZero::get)
-}
-
-pub(crate) fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }

@@ -2,10 +2,11 @@
 
 use std::collections::BTreeMap;
 use std::io::{self, BufReader, Read};
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::Arc;
 
 use bytes::{Buf, Bytes};
 use futures::{StreamExt, TryStreamExt, stream};
+use parking_lot::Mutex;
 use tokio::sync::mpsc;
 use trawl_store::{Body, Entry, Get, Location, Object, Root, runtime};
 
@@ -48,7 +49,7 @@ impl Survey {
         let named = Mutex::default();
         let reads = stream::iter(manifests).map(|manifest| self.read_manifest(manifest, &named));
         reads.buffer_unordered(MANIFESTS_AT_ONCE).try_collect::<()>().await?;
-        Ok(named.into_inner().unwrap_or_else(PoisonError::into_inner))
+        Ok(named.into_inner())
     }
 
     async fn read_manifest(
@@ -69,7 +70,7 @@ impl Survey {
             if base.is_none() && paths.iter().any(|path| is_relative(path)) {
                 base = Some(self.find_base(&manifest, &paths).await?);
             }
-            let mut named = named.lock().unwrap_or_else(PoisonError::into_inner);
+            let mut named = named.lock();
             for path in paths {
                 let base = base.as_ref().filter(|_| is_relative(&path)).unwrap_or(&working_folder);
                 let Location { root, key } = locate(&path, base).map_err(|error| bad(&error))?;

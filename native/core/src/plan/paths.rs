@@ -3,14 +3,13 @@
 use std::collections::BTreeMap;
 
 use futures::{StreamExt, TryStreamExt, stream};
-use trawl_store::{Counters, Entry, ErrorKind, Listing, Location, Object, Root, Store};
+use trawl_store::{Counters, Entry, ErrorKind, Listing, Location, Object, Root, Store, Stores};
 
 use super::folders;
 use super::piece::{Files, Piece};
 use super::selector::{Selector, Tally};
 use super::sieve::Sieve;
 use super::span::Span;
-use super::stores::Stores;
 use super::survey::{Found, Goal, Survey};
 use super::work::{Kind, Work};
 use crate::glob::{self, Pattern, Segment};
@@ -39,7 +38,7 @@ enum Typed {
 
 impl Paths {
     pub async fn resolve(request: &ReadRequest) -> Result<Self> {
-        let stores = &Stores::new(request);
+        let stores = &Stores::new(&request.session.settings);
         let look = async |path: &String| {
             let location = request.session.locate(path)?;
             Ok::<_, Error>((look_at(stores, &location).await?, location))
@@ -61,7 +60,7 @@ impl Paths {
 
     /// Fails if a folder is missing or a glob matches nothing.
     pub async fn check_listed(&self, request: &ReadRequest) -> Result<()> {
-        let stores = &Stores::new(request);
+        let stores = &Stores::new(&request.session.settings);
         let check = async |(location, is_glob): &(Location, bool)| {
             let exists = match is_glob {
                 true => matches_anything(request, location).await?,
@@ -169,7 +168,7 @@ impl Survey {
 
 /// Fails if a path is missing, or a glob is wrong or matches nothing.
 pub(super) async fn check(request: &ReadRequest) -> Result<()> {
-    let stores = &Stores::new(request);
+    let stores = &Stores::new(&request.session.settings);
     let check = async |path: &String| {
         let location = request.session.locate(path)?;
         let is_glob = glob::is_glob(&location.key);

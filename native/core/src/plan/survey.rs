@@ -7,7 +7,7 @@ use std::sync::Arc;
 use futures::StreamExt;
 use futures::stream::FuturesUnordered;
 use serde::{Deserialize, Serialize};
-use trawl_store::{Counters, Root, Store};
+use trawl_store::{Counters, Root, Store, Stores};
 
 use super::paths;
 use super::piece::{self, Cutter, Piece};
@@ -16,7 +16,6 @@ use super::sieve::Sieve;
 use super::sizing::{Load, Sizing};
 use super::span::Span;
 use super::split::{Sample, Splitter};
-use super::stores::Stores;
 use super::work::{Kind, Work};
 use crate::{ReadOptions, ReadRequest, Result, Scan, Session};
 
@@ -141,12 +140,12 @@ impl Survey {
             selector,
             sizing: Sizing::whole(),
             counters: Counters::default(),
-            stores: Stores::new(request),
+            stores: Stores::new(&request.session.settings),
         }
     }
 
     pub fn store(&self, root: &Root) -> Result<Arc<dyn Store>> {
-        self.stores.get(root)
+        Ok(self.stores.get(root)?)
     }
 
     pub fn cutter<'b>(&'b self, root: &'b Root, goal: Goal) -> Cutter<'b> {

@@ -4,8 +4,9 @@
 //! reader, and the file that it needs next never waits for a later one.
 
 use std::collections::BTreeMap;
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::Arc;
 
+use parking_lot::Mutex;
 use tokio::sync::Notify;
 
 /// What a reader holds at most until it has had to wait. Memory that is not reused soon costs
@@ -52,15 +53,11 @@ impl Budget {
     }
 
     pub fn open(&'static self, limit: u64) -> Arc<Account> {
-        let mut books = self.books();
+        let mut books = self.books.lock();
         books.last_id += 1;
         let id = books.last_id;
         books.accounts.insert(id, Balance { limit, reach: FIRST_REACH, held: 0, full: false });
         Arc::new(Account { budget: self, id })
-    }
-
-    fn books(&self) -> MutexGuard<'_, Books> {
-        self.books.lock().unwrap_or_else(PoisonError::into_inner)
     }
 }
 
@@ -81,7 +78,7 @@ impl Books {
 
 impl Account {
     pub fn share(&self) -> u64 {
-        self.budget.books().share()
+        self.budget.books.lock().share()
     }
 
     pub async fn lease(self: &Arc<Self>, bytes: u64) -> Lease {
@@ -95,7 +92,7 @@ impl Account {
     }
 
     fn try_lease(self: &Arc<Self>, bytes: u64) -> Option<Lease> {
-        let mut books = self.budget.books();
+        let mut books = self.budget.books.lock();
         let all_held: u64 = books.accounts.values().map(|balance| balance.held).sum();
         let (fits, share) = (all_held + bytes <= books.limit(), books.share());
         let balance = books.balance(self);
@@ -111,7 +108,7 @@ impl Account {
     /// Says that the reader is waiting for its next file. If fetching has stopped for want of
     /// room, it goes further ahead, so that a slow or retried file holds up only itself.
     pub fn reach_further(&self) {
-        let mut books = self.budget.books();
+        let mut books = self.budget.books.lock();
         let balance = books.balance(self);
         if balance.full {
             balance.reach = balance.reach.saturating_mul(2);
@@ -122,7 +119,7 @@ impl Account {
 
 impl Drop for Account {
     fn drop(&mut self) {
-        self.budget.books().accounts.remove(&self.id);
+        self.budget.books.lock().accounts.remove(&self.id);
         self.budget.changed.notify_waiters();
     }
 }
@@ -130,7 +127,7 @@ impl Drop for Account {
 impl Drop for Lease {
     fn drop(&mut self) {
         let budget = self.account.budget;
-        budget.books().balance(&self.account).held -= self.bytes;
+        budget.books.lock().balance(&self.account).held -= self.bytes;
         budget.changed.notify_waiters();
     }
 }

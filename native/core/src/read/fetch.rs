@@ -69,7 +69,7 @@ pub async fn get(
     range: Option<Range<u64>>,
     limit: u64,
 ) -> trawl_store::Result<Reply> {
-    let store = task.store(&file.location.root)?;
+    let store = task.stores.get(&file.location.root)?;
     let get = Get { range: range.clone(), etag: range.as_ref().and(file.etag.clone()) };
     let mut download = store.get(&file.location.key, get, &task.metrics.store).await?;
     let content_type = download.content_type.take();

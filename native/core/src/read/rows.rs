@@ -128,11 +128,7 @@ impl RowMaker {
             }
             Ok(Err(Stop::Job(error))) => return Err(error),
             Ok(Err(Stop::BadFile(cause))) => cause.to_string(),
-            Err(panic) => {
-                let text = panic.downcast_ref::<String>().map(String::as_str);
-                let text = text.or(panic.downcast_ref::<&str>().copied()).unwrap_or("a panic");
-                format!("a bug in Trawl stopped this file; please report it: {text}")
-            }
+            Err(panic) => trawl_fields::bug_report(panic),
         };
         self.add(file, &Row { error: Some(&cause), ..Row::default() })
     }

@@ -1,11 +1,10 @@
 //! What all the parts of one reader share.
 
-use std::collections::BTreeMap;
 use std::io::{self, Read};
-use std::sync::{Arc, Mutex, OnceLock, PoisonError};
+use std::sync::{Arc, OnceLock};
 use std::time::{Duration, Instant};
 
-use trawl_store::{Root, Settings, Store, runtime};
+use trawl_store::{Stores, runtime};
 
 use crate::options::show_size;
 use crate::{Error, Metrics, ReadRequest, Result};
@@ -18,9 +17,7 @@ const STRIDE: u64 = 1 << 20;
 
 pub(crate) struct Task {
     pub metrics: Arc<Metrics>,
-    settings: Settings,
-    /// Opening a store translates the settings and reads key files, so it is done once.
-    stores: Mutex<BTreeMap<Root, Arc<dyn Store>>>,
+    pub stores: Stores,
     pub max_file_size: u64,
     /// Why the task must stop, whatever the mode. Decoders rewrap the errors of their input, so
     /// a dead store would look like a damaged file if it were not recorded here.
@@ -31,19 +28,10 @@ impl Task {
     pub fn new(request: &ReadRequest, metrics: Arc<Metrics>) -> Self {
         Self {
             metrics,
-            settings: request.session.settings.clone(),
-            stores: Mutex::default(),
+            stores: Stores::new(&request.session.settings),
             max_file_size: request.options.max_file_size,
             failure: OnceLock::new(),
         }
-    }
-
-    pub fn store(&self, root: &Root) -> trawl_store::Result<Arc<dyn Store>> {
-        let mut stores = self.stores.lock().unwrap_or_else(PoisonError::into_inner);
-        if !stores.contains_key(root) {
-            stores.insert(root.clone(), trawl_store::open(root, &self.settings)?);
-        }
-        Ok(stores[root].clone())
     }
 
     /// Stops the task. The first failure is the one reported.

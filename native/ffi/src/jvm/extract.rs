@@ -1,10 +1,9 @@
 //! The exports of `trawl_extract`.
 
-use std::sync::Mutex;
-
 use jni::objects::{JByteArray, JObject, JString};
 use jni::sys::{jboolean, jlong};
 use jni::{EnvUnowned, jni_mangle};
+use parking_lot::Mutex;
 use trawl_core::{PageExtractor, schema};
 
 use super::{Handles, batch, from_json, guard, to_json};
@@ -30,7 +29,7 @@ pub fn schema<'local>(
 ) -> JString<'local> {
     guard(&mut env, |env| {
         let extractor = EXTRACTORS.get(extractor)?;
-        let extractor = extractor.lock().map_err(|_| PANICKED)?;
+        let extractor = extractor.lock();
         to_json(env, &schema::to_spark(extractor.schema()))
     })
 }
@@ -47,7 +46,7 @@ pub fn extract<'local>(
     guard(&mut env, |env| {
         let page = env.convert_byte_array(&page)?;
         let extractor = EXTRACTORS.get(extractor)?;
-        let row = extractor.lock().map_err(|_| PANICKED)?.extract(&page, is_text)?;
+        let row = extractor.lock().extract(&page, is_text)?;
         batch::to_ipc(env, &row)
     })
 }
@@ -59,5 +58,3 @@ pub fn close<'local>(mut env: EnvUnowned<'local>, _: JObject<'local>, extractor:
         Ok(())
     })
 }
-
-const PANICKED: &str = "the extractor has panicked before";

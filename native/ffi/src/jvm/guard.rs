@@ -63,9 +63,7 @@ impl<T: Default> ErrorPolicy<T, Failure> for Throw {
         _: &mut (),
         payload: Box<dyn Any + Send>,
     ) -> jni::errors::Result<T> {
-        let text = payload.downcast_ref::<String>().map(String::as_str);
-        let text = text.or(payload.downcast_ref::<&str>().copied()).unwrap_or("no message");
-        throw(env, FAILURE, format!("a bug in Trawl made it panic: {text}"))
+        throw(env, FAILURE, trawl_core::bug_report(payload))
     }
 }
 

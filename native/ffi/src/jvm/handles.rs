@@ -1,8 +1,10 @@
 //! Objects that Java holds, by number and never by address.
 
 use std::collections::BTreeMap;
+use std::sync::Arc;
 use std::sync::atomic::{AtomicI64, Ordering::Relaxed};
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+
+use parking_lot::Mutex;
 
 use super::Result;
 
@@ -20,20 +22,16 @@ impl<T> Handles<T> {
 
     pub fn insert(&self, object: T) -> i64 {
         let handle = self.last.fetch_add(1, Relaxed) + 1;
-        self.open().insert(handle, Arc::new(object));
+        self.open.lock().insert(handle, Arc::new(object));
         handle
     }
 
     pub fn get(&self, handle: i64) -> Result<Arc<T>> {
-        Ok(self.open().get(&handle).cloned().ok_or("the task has ended")?)
+        Ok(self.open.lock().get(&handle).cloned().ok_or("the task has ended")?)
     }
 
     /// Gives `None` if it was removed before.
     pub fn remove(&self, handle: i64) -> Option<Arc<T>> {
-        self.open().remove(&handle)
-    }
-
-    fn open(&self) -> MutexGuard<'_, BTreeMap<i64, Arc<T>>> {
-        self.open.lock().unwrap_or_else(PoisonError::into_inner)
+        self.open.lock().remove(&handle)
     }
 }

@@ -1,11 +1,12 @@
 //! The exports that read one partition.
 
-use std::sync::{Arc, Mutex};
+use std::sync::Arc;
 use std::time::Duration;
 
 use jni::objects::{JByteArray, JLongArray, JObject, JString};
 use jni::sys::jlong;
 use jni::{EnvUnowned, jni_mangle};
+use parking_lot::Mutex;
 use trawl_core::{Handle, Next, Reader};
 
 use super::{Handles, batch, from_json, guard};
@@ -40,7 +41,7 @@ pub fn next<'local>(
 ) -> JByteArray<'local> {
     guard(&mut env, |env| {
         let open = READERS.get(reader)?;
-        let mut reader = open.reader.lock().map_err(|_| "the reader has panicked before")?;
+        let mut reader = open.reader.lock();
         loop {
             match reader.next(Duration::from_millis(100))? {
                 Next::Batch(rows) => return batch::to_ipc(env, &rows),

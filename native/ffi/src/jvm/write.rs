@@ -1,10 +1,9 @@
 //! The exports that write: the driver's three steps, and a task's.
 
-use std::sync::{Mutex, PoisonError};
-
 use jni::objects::{JByteArray, JObject, JString};
 use jni::sys::{jint, jlong};
 use jni::{Env, EnvUnowned, jni_mangle, jni_sig, jni_str};
+use parking_lot::Mutex;
 use serde_json::json;
 use trawl_core::Error;
 use trawl_core::write::{Columns, Inputs, TaskWriter, WriteJob, WriteRequest};
@@ -99,7 +98,7 @@ pub fn write<'local>(
         rows.get_region(env, 0, &mut bytes)?;
         let bytes: Vec<u8> = bytes.into_iter().map(i8::cast_unsigned).collect();
         let slot = WRITERS.get(handle)?;
-        let mut slot = slot.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut slot = slot.lock();
         let writer = slot.as_mut().ok_or(FINISHED)?;
         Ok(writer.write_spark_rows(&bytes, &mut || is_killed(env, &task))?)
     })
@@ -113,7 +112,7 @@ pub fn finish<'local>(
     task: JObject<'local>,
 ) -> JString<'local> {
     guard(&mut env, |env| {
-        let writer = WRITERS.get(handle)?.lock().unwrap_or_else(PoisonError::into_inner).take();
+        let writer = WRITERS.get(handle)?.lock().take();
         let output = writer.ok_or(FINISHED)?.finish_or_stop(&mut || is_killed(env, &task))?;
         to_json(env, &output)
     })

@@ -2,10 +2,9 @@
 
 use fastrand::Rng;
 
-/// The seeds of a test that runs `cases` by default. `TRAWL_FUZZ=100` runs 100 times as many.
+/// The seeds of a test that runs `cases` by default.
 pub fn seeds(cases: u64) -> impl Iterator<Item = Rng> {
-    let times = std::env::var("TRAWL_FUZZ").map_or(1, |times| times.parse().unwrap());
-    (0..cases * times).map(Rng::with_seed)
+    (0..trawl_mock::rounds(cases)).map(Rng::with_seed)
 }
 
 fn pick<'a>(rng: &mut Rng, choices: &[&'a str]) -> &'a str {

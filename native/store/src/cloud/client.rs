@@ -1,13 +1,14 @@
 //! Sending one request: wait for a slot, sign, send, and try again.
 
+use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
-use std::sync::{Arc, Mutex};
 use std::time::{Duration, Instant};
 
 use bytes::Bytes;
 use http::{HeaderMap, Method, StatusCode, Uri};
 use http_body_util::BodyExt;
 use object_store::client::{HttpClient, HttpResponseBody};
+use parking_lot::Mutex;
 use tokio::sync::Semaphore;
 use tokio::time::timeout;
 
@@ -18,7 +19,6 @@ use super::retry::{Backoff, Class, Failure};
 use super::signer::Signer;
 use super::transport::{connect, describe};
 use super::{Access, Api, Caller};
-use crate::open::lock;
 use crate::{Error, ErrorKind, Result, Root};
 
 /// Far more than a page of the longest keys.
@@ -102,7 +102,7 @@ impl Client {
     }
 
     pub fn place(&self) -> Arc<Place> {
-        lock(&self.place).clone()
+        self.place.lock().clone()
     }
 
     fn no_answer(&self, place: &Place, cause: &str) -> Failure {
@@ -121,7 +121,7 @@ impl Client {
         });
         match (failure.class, region) {
             (Class::Final(ErrorKind::Invalid), Some(region)) if self.access.api == Api::S3 => {
-                *lock(&self.place) = Place::new(&self.access, region);
+                *self.place.lock() = Place::new(&self.access, region);
                 failure.class = Class::Suspect;
             }
             (Class::Final(ErrorKind::NotFound), _) if !request.is_object => {

@@ -5,12 +5,13 @@
 //! a round in which a large share is throttled shrinks it, because a store that fails some requests
 //! at random, whatever the load, is not helped by getting fewer.
 
-use std::sync::{Arc, Mutex};
+use std::sync::Arc;
 use std::time::Duration;
 
+use parking_lot::Mutex;
 use tokio::sync::Semaphore;
 
-use crate::open::{cores, lock};
+use crate::open::cores;
 
 /// The window that a store gets however fast it answers.
 const USUAL: f64 = 64.0;
@@ -50,7 +51,7 @@ impl Limiter {
     }
 
     pub fn observe(&self, answer: Answer) {
-        let mut state = lock(&self.state);
+        let mut state = self.state.lock();
         let before = state.window.size();
         state.window.observe(answer);
         let after = state.window.size();
@@ -70,7 +71,7 @@ impl Limiter {
 
 impl Drop for Slot {
     fn drop(&mut self) {
-        self.0.release(&mut lock(&self.0.state), 1);
+        self.0.release(&mut self.0.state.lock(), 1);
     }
 }
 

@@ -3,10 +3,11 @@
 //! Rust never calls Java here: a thread that attaches itself to the JVM can keep it from exiting.
 
 use std::collections::{BTreeMap, VecDeque};
+use std::sync::Arc;
 use std::sync::atomic::{AtomicI64, Ordering::Relaxed};
-use std::sync::{Arc, Condvar, Mutex, MutexGuard, PoisonError};
 
 use bytes::Bytes;
+use parking_lot::{Condvar, Mutex};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use tokio::sync::{OwnedSemaphorePermit, oneshot};
@@ -81,30 +82,30 @@ pub(super) async fn call(operation: Operation, held: Held) -> (Answer, Bytes) {
     let call =
         Call { id: next_id(), mount: number(&held.mount), slot: number(&held.slot), operation };
     let (caller, answer) = oneshot::channel();
-    lock(&UNANSWERED).insert(call.id, (caller, held));
+    UNANSWERED.lock().insert(call.id, (caller, held));
     push(call);
     answer.await.expect("a call is forgotten only by answering it")
 }
 
 /// Waits for the next call.
 pub fn take() -> Call {
-    let mut queue = lock(&QUEUE);
+    let mut queue = QUEUE.lock();
     loop {
         match queue.pop_front() {
             Some(call) => return call,
-            None => queue = QUEUED.wait(queue).unwrap_or_else(PoisonError::into_inner),
+            None => QUEUED.wait(&mut queue),
         }
     }
 }
 
 /// The bytes that a call is to write.
 pub fn payload(call: i64) -> Bytes {
-    lock(&UNANSWERED).get(&call).map(|(_, held)| held.payload.clone()).unwrap_or_default()
+    UNANSWERED.lock().get(&call).map(|(_, held)| held.payload.clone()).unwrap_or_default()
 }
 
 /// Ends a call, with the bytes that it read.
 pub fn answer(call: i64, answer: Answer, bytes: Bytes) {
-    let waiting = lock(&UNANSWERED).remove(&call);
+    let waiting = UNANSWERED.lock().remove(&call);
     if let Some((caller, _held)) = waiting {
         // The caller may have been cancelled.
         let _ = caller.send((answer, bytes));
@@ -112,15 +113,11 @@ pub fn answer(call: i64, answer: Answer, bytes: Bytes) {
 }
 
 fn push(call: Call) {
-    lock(&QUEUE).push_back(call);
+    QUEUE.lock().push_back(call);
     QUEUED.notify_one();
 }
 
 fn next_id() -> i64 {
     static LAST: AtomicI64 = AtomicI64::new(0);
     LAST.fetch_add(1, Relaxed)
-}
-
-fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }

@@ -152,7 +152,7 @@ fn a_panic_is_a_bad_file() {
     let mut shelf = Shelf::on_disk();
     let scan = shelf.put("good", "<h1>a").scan(&[TITLE, PERMISSIVE], &["title", "error"]);
     let mut reader = shelf.open(&scan);
-    if let State::Reading(reading) = &mut *reader.0.state.lock().unwrap() {
+    if let State::Reading(reading) = &mut *reader.0.state.lock() {
         let parts = rows::Parts::Entries(Box::new(Panics));
         reading.rows.open = Some((Arc::new(shelf.files[0].clone()), parts));
     }
