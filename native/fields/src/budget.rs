@@ -40,7 +40,7 @@ impl Budget {
     pub fn explain(self) -> String {
         format!(
             "it is over the limit of {} bytes ({} MiB plus {PAGE_MULTIPLE} times the page's size, and 1 GiB at most), \
-             as matches inside matches or spanning cells repeat the page; narrow the selector",
+             as nested matches, spanning cells or a search from each record repeat the page; narrow the selector",
             self.0,
             FLOOR >> 20
         )

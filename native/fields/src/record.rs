@@ -81,6 +81,7 @@ impl Record {
         if let Some(selectors) = &self.selectors {
             selectors.select(&page.document, scope, &mut self.matches);
             page.budget.visit(scope.map_or(0, |scope| page.document.subtree_len(scope)))?;
+            page.budget.spend(self.matches.scoped_steps())?;
         }
         page.budget.spend(VALUE_BYTES * self.members.len())?;
         for (member, column) in self.members.iter_mut().zip(column.members()) {

@@ -26,6 +26,7 @@ const CASES: &[(&str, [&str; 3], &str, &str)] = &[
     ("~", ["<ul>", "<li>x", ""], ".z ~ li", ""),
     (":has", ["<ul>", "<li>x", ""], "li:has(~ .z), ul:has(.z) li", ""),
     ("+ and ~ from each item", ["<ul>", "<li>x", "<li id=z>"], "li", "+ li, ~ #z, ~ q"),
+    ("~ after + and after ~", ["", "<li>x</li><p>x</p>", "<h2></h2><hr>"], "li", "+ p ~ hr, ~ p ~ hr"),
     ("sections", ["", "<h2>x</h2><p>x", ""], "h2", "~ p:not(:scope ~ h2 ~ p)"),
 ];
 

@@ -31,6 +31,31 @@ fn each_item_of_a_long_list_may_look_for_a_later_one() {
     assert_eq!(value(pairs, &page), json!(vec![json!({"v": "v"}); 10_000]));
 }
 
+/// A search of all the siblings from each of these records would pass the limit many times over.
+#[test]
+fn records_share_their_searches_of_the_siblings() {
+    let items = "<li><ul><li></ul></li><p></p>".repeat(5000);
+    let page = format!("{items}<h2></h2><table id=a></table>{items}<table id=b></table>");
+    for (css, count) in [
+        ("+ p ~ table", 15_000),
+        ("~ table", 15_000),
+        ("~ h2 ~ table", 10_000),
+        ("~ h2 + table ~ table", 5000),
+        ("~ q", 0),
+    ] {
+        let ids = json!([{"css": "li", "fields": {"ids": [format!("{css}::attr(id)")]}}]);
+        let records = value(ids, &page);
+        let found = records.as_array().unwrap().iter().flat_map(|li| li["ids"].as_array().unwrap());
+        assert_eq!(found.count(), count, "{css}");
+    }
+}
+
+#[test]
+fn a_search_that_records_cannot_share() {
+    let spec = json!([{"css": "p", "fields": {"f": "~ q:not(:scope ~ h2 ~ q)"}}]);
+    assert_too_large(spec, &"<p>".repeat(7000));
+}
+
 #[test]
 fn a_long_address_in_every_link() {
     let page =

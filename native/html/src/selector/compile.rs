@@ -4,7 +4,7 @@ use selectors::attr::{NamespaceConstraint, ParsedAttrSelectorOperation};
 use selectors::parser::{Combinator, Component, NthSelectorData};
 
 use super::syntax::{self, Grammar, PseudoClass, SelectorError, SelectorList};
-use super::{Alternative, Compound, Memo, Nth, Reach, Relation, Selector, Test, ValueTest};
+use super::{Alternative, Compound, Leg, Memo, Nth, Reach, Relation, Selector, Test, ValueTest};
 use crate::tag::Tag;
 
 type Parsed = selectors::parser::Selector<Grammar>;
@@ -15,9 +15,7 @@ const MAX_STEPS: usize = 100;
 
 pub fn compile(list: &SelectorList) -> Result<Selector> {
     let mut compiler = Compiler { memos: 0, steps: 0 };
-    let alternatives = list.slice().iter().map(|selector| {
-        Ok(Alternative { compound: compiler.selector(selector)?, reach: reach(selector) })
-    });
+    let alternatives = list.slice().iter().map(|selector| compiler.alternative(selector));
     Ok(Selector { alternatives: alternatives.collect::<Result<_>>()?, memos: compiler.memos })
 }
 
@@ -32,22 +30,6 @@ fn split(selector: &Parsed) -> (Vec<&[Component<Grammar>]>, Vec<Combinator>) {
     | components) = selector.iter_raw_match_order().as_slice();
     let combinators = components.iter().rev().filter_map(Component::as_combinator);
     (components.rsplit(Component::is_combinator).collect(), combinators.collect())
-}
-
-fn reach(selector: &Parsed) -> Reach {
-    let (compounds, combinators) = split(selector);
-    let is_scope =
-        |part: &Component<_>| matches!(part, Component::Scope | Component::ImplicitScope);
-    let Some(at) = compounds.iter().position(|compound| compound.iter().any(is_scope)) else {
-        return Reach::Inside;
-    };
-    let sideways: Vec<_> = combinators[at..].iter().take_while(|step| step.is_sibling()).collect();
-    match sideways.len() {
-        0 if at == combinators.len() => Reach::Itself,
-        0 => Reach::Inside,
-        _ if sideways.contains(&&Combinator::LaterSibling) => Reach::LaterSiblings,
-        count => Reach::NextSiblings(count),
-    }
 }
 
 fn refuse<T>(message: String) -> Result<T> {
@@ -84,15 +66,49 @@ impl Compiler {
         compiled
     }
 
-    /// The tests on the rightmost element, which look back towards the leftmost.
+    fn alternative(&mut self, selector: &Parsed) -> Result<Alternative> {
+        let (compounds, combinators) = split(selector);
+        let mut compounds = self.compounds(&compounds)?;
+        let is_scope = |tests: &Compound| tests.iter().any(|test| matches!(test, Test::Scope));
+        let (mut reach, mut legs) = (Reach::Inside, Vec::new());
+        if let Some(scope) = compounds.iter().position(is_scope) {
+            let is_later = |step: &usize| combinators[*step] == Combinator::LaterSibling;
+            // The last compound that is the scope or its sibling.
+            let mut last =
+                scope + combinators[scope..].iter().take_while(|step| step.is_sibling()).count();
+            if !compounds[scope + 1..].iter().flatten().any(Test::uses_scope) {
+                for step in (scope..last).rev().filter(is_later) {
+                    let mut leg = compounds.split_off(step + 1);
+                    leg[0].insert(0, Test::AfterScope);
+                    let compound = self.chain(leg, &combinators[step + 1..]);
+                    legs.insert(0, Leg { compound, next_siblings: last - step - 1 });
+                    last = step;
+                }
+            }
+            reach = match last - scope {
+                0 if scope + 1 == compounds.len() => Reach::Itself,
+                0 => Reach::Inside,
+                _ if (scope..last).any(|step| is_later(&step)) => Reach::LaterSiblings,
+                count => Reach::NextSiblings(count),
+            };
+        }
+        Ok(Alternative { compound: self.chain(compounds, &combinators), reach, legs })
+    }
+
     fn selector(&mut self, selector: &Parsed) -> Result<Compound> {
         let (compounds, combinators) = split(selector);
-        let mut compounds = self.compounds(&compounds)?.into_iter();
+        let compounds = self.compounds(&compounds)?;
+        Ok(self.chain(compounds, &combinators))
+    }
+
+    /// The tests on the rightmost element, which look back towards the leftmost.
+    fn chain(&mut self, compounds: Vec<Compound>, combinators: &[Combinator]) -> Compound {
+        let mut compounds = compounds.into_iter();
         let leftmost = compounds.next().unwrap_or_default();
-        Ok(compounds.zip(combinators).fold(leftmost, |left, (mut right, combinator)| {
+        compounds.zip(combinators).fold(leftmost, |left, (mut right, &combinator)| {
             right.push(self.related(relations(combinator).0, left));
             right
-        }))
+        })
     }
 
     /// The tests on the element that `:has()` is about, which look on towards the rightmost.
@@ -223,7 +239,7 @@ impl Test {
         }
     }
 
-    pub(super) fn uses_scope(&self) -> bool {
+    fn uses_scope(&self) -> bool {
         match self {
             Test::Scope | Test::AfterScope => true,
             Test::Any(list) | Test::Not(list) => list.iter().flatten().any(Test::uses_scope),

@@ -17,6 +17,7 @@ pub struct Knowledge {
     answers: Vec<Vec<u32>>,
     page_era: u32,
     scope_era: u32,
+    pub scoped_steps: usize,
     /// All the page's text, if `:contains` has needed it, and where in it each node starts.
     text: String,
     text_starts: Vec<usize>,
@@ -244,6 +245,7 @@ impl Matcher<'_> {
     }
 
     fn remember(&mut self, memo: Memo, element: NodeId, answer: bool) {
+        self.knowledge.scoped_steps += usize::from(memo.scoped);
         let entry = 2 * self.era(memo) + u32::from(answer);
         let answers = &mut self.knowledge.answers[self.first_memo + memo.index];
         if answers.len() < self.document.len() {

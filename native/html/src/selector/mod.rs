@@ -5,6 +5,7 @@
 
 mod compile;
 mod matcher;
+mod outside;
 mod set;
 mod syntax;
 mod words;
@@ -40,6 +41,18 @@ impl Selector {
 struct Alternative {
     compound: Compound,
     reach: Reach,
+    /// The rest of the selector, which goes on from the match of `compound`.
+    legs: Vec<Leg>,
+}
+
+/// The part of a selector from one `~` among the scope's siblings up to the next, or to its end.
+/// `+ p ~ h2 + ul ~ table td` has the legs `~ h2 + ul` and `~ table td`.
+#[derive(Clone, Debug)]
+struct Leg {
+    /// Its scope is the first match of what comes before it.
+    compound: Compound,
+    /// How many `+` follow the `~`.
+    next_siblings: usize,
 }
 
 /// Tests that an element must all pass, cheapest first.
@@ -121,6 +134,7 @@ enum Reach {
     Itself,
     /// In this many siblings after the scope, as `+ dd a` does in one.
     NextSiblings(usize),
-    /// In all siblings after the scope, as `~ p` does.
+    /// In all siblings after the scope. Only for a selector that cannot be cut into [`Leg`]s, as it
+    /// names the scope again.
     LaterSiblings,
 }

@@ -3,12 +3,12 @@
 //! Each selector is filed under an id, class, tag or attribute that its element must have, so an
 //! element is tested only against the few selectors that it might match.
 
-use std::ops::Range;
 use std::sync::atomic::{AtomicU64, Ordering};
 
-use super::matcher::{Knowledge, Matcher, neighbour};
+use super::matcher::{Knowledge, Matcher};
+use super::outside::Trails;
 use super::words::{self, ATTRIBUTE, CLASS, ID, Sightings, Word};
-use super::{Alternative, Compound, Reach, Relation, Selector, Test};
+use super::{Alternative, Reach, Selector, Test};
 use crate::tag::Tag;
 use crate::tree::{Document, NodeId};
 
@@ -40,8 +40,7 @@ pub struct SelectorSet {
 #[derive(Clone, Debug)]
 struct Entry {
     selector: usize,
-    compound: Compound,
-    reach: Reach,
+    alternative: Alternative,
     first_memo: usize,
     /// A word that a walk of the whole page meets before any match.
     herald: Option<Word>,
@@ -62,8 +61,8 @@ pub struct Matches {
     sightings: Sightings,
     /// The set and the document that the knowledge is about.
     subject: (u64, u64),
-    /// For each entry like `~ p`: an earlier scope, and the nodes between which its matches lay.
-    later_matches: Vec<Option<(NodeId, Range<NodeId>)>>,
+    /// For each entry that looks outside the scope.
+    trails: Vec<Trails>,
 }
 
 impl Matches {
@@ -71,6 +70,12 @@ impl Matches {
     #[inline]
     pub fn of(&self, selector: usize) -> &[NodeId] {
         &self.found[selector]
+    }
+
+    /// How many nodes the last search looked at because a selector names its scope. Unlike the rest
+    /// of its work, that is not bounded by the size of the scope.
+    pub fn scoped_steps(&self) -> usize {
+        self.knowledge.scoped_steps
     }
 }
 
@@ -89,9 +94,9 @@ impl SelectorSet {
             serial: SETS.fetch_add(1, Ordering::Relaxed),
         };
         for (index, (selector, want)) in selectors.into_iter().enumerate() {
-            for Alternative { compound, reach } in selector.alternatives {
+            for alternative in selector.alternatives {
                 let first_memo = set.memos;
-                set.file(Entry { selector: index, compound, reach, first_memo, herald: None });
+                set.file(Entry { selector: index, alternative, first_memo, herald: None });
             }
             set.wants.push(want);
             set.memos += selector.memos;
@@ -107,8 +112,10 @@ impl SelectorSet {
         if files.iter().any(|file| file.words == 0) {
             return;
         }
-        for entry in self.entries.iter_mut().filter(|entry| entry.reach == Reach::Inside) {
-            entry.herald = Word::required_earlier_by(&entry.compound);
+        for entry in
+            self.entries.iter_mut().filter(|entry| entry.alternative.reach == Reach::Inside)
+        {
+            entry.herald = Word::required_earlier_by(&entry.alternative.compound);
             if let Some(word) = entry.herald {
                 self.watched[word.file] = true;
                 files.iter_mut().for_each(|file| file.words |= word.kind);
@@ -118,14 +125,14 @@ impl SelectorSet {
 
     fn file(&mut self, entry: Entry) {
         let index = self.entries.len() as u32;
-        let tag = entry.compound.iter().find_map(|test| match test {
+        let tag = entry.alternative.compound.iter().find_map(|test| match test {
             Test::Tag(tag) => Some(*tag),
             Test::Name(_) => Some(Tag::Other),
             _ => None,
         });
-        let word = Word::required_by(&entry.compound)
+        let word = Word::required_by(&entry.alternative.compound)
             .filter(|word| word.kind != ATTRIBUTE || tag.is_none());
-        if entry.reach == Reach::Inside {
+        if entry.alternative.reach == Reach::Inside {
             for &tag in tag.as_ref().map_or(&Tag::ALL[1..], std::slice::from_ref) {
                 self.visits[tag as usize] = true;
                 match word {
@@ -151,10 +158,11 @@ impl SelectorSet {
             matches.subject = (self.serial, document.serial);
             matches.knowledge.begin_page(self.memos);
             matches.found.resize_with(self.wants.len(), Vec::new);
-            matches.later_matches.clear();
-            matches.later_matches.resize(self.outside.len(), None);
+            matches.trails.clear();
+            matches.trails.resize_with(self.outside.len(), Trails::new);
         }
         matches.knowledge.begin_scope();
+        matches.knowledge.scoped_steps = 0;
         matches.found.iter_mut().for_each(Vec::clear);
 
         let top = scope.unwrap_or(NodeId::ROOT);
@@ -174,8 +182,8 @@ impl SelectorSet {
         if self.outside.len() < self.entries.len() {
             search.look_below(top);
         }
-        for (&entry, earlier) in self.outside.iter().zip(&mut matches.later_matches) {
-            search.look_outside(&self.entries[entry as usize], earlier);
+        for (&entry, trails) in self.outside.iter().zip(&mut matches.trails) {
+            search.look_outside(&self.entries[entry as usize], trails);
         }
     }
 }
@@ -276,93 +284,19 @@ impl Search<'_> {
     #[inline(always)]
     fn passes(&mut self, entry: &Entry, element: NodeId) -> bool {
         self.matcher.first_memo = entry.first_memo;
-        self.matcher.passes(&entry.compound, element)
+        self.matcher.passes(&entry.alternative.compound, element)
     }
 
-    fn look_outside(&mut self, entry: &Entry, earlier: &mut Option<(NodeId, Range<NodeId>)>) {
-        let (document, scope) = (self.matcher.document, self.matcher.scope);
+    fn look_outside(&mut self, entry: &Entry, trails: &mut Trails) {
         let first_only = self.set.wants[entry.selector] == Want::First;
-        let end_of = |node| document.node(node).end;
-        let Range { start: mut next, mut end } = match entry.reach {
-            Reach::NextSiblings(count) => {
-                let step = |node, _| neighbour(&document, node, Relation::Next);
-                end_of(scope)..end_of((0..count).try_fold(scope, step).unwrap_or(scope))
-            }
-            Reach::LaterSiblings => end_of(scope)..end_of(document.node(scope).parent),
-            _ => scope..scope.next(),
-        };
-        // What `~ p` finds from a scope, it also found from that scope's earlier siblings. Without
-        // this, a search from each item of a long list would take quadratic time.
-        if let Some((sibling, span)) = earlier.take()
-            && sibling <= scope
-            && document.parent(sibling) == document.parent(scope)
-        {
-            (next, end) = (next.max(span.start), span.end);
-        }
-
-        let before = self.found[entry.selector].len();
-        let barrier = barrier(&entry.compound);
-        while next < end && !(first_only && self.found[entry.selector].len() > before) {
-            if document.tag(next) != Tag::None {
-                if self.passes(entry, next) {
-                    self.found[entry.selector].push(next);
-                } else if let Some(barrier) = barrier
-                    && document.parent(next) == document.parent(scope)
-                    && self.matcher.passes(std::slice::from_ref(barrier), next)
-                {
-                    break;
-                }
-            }
-            next = document.following(next);
-        }
-
         let found = &mut self.found[entry.selector];
-        if entry.reach == Reach::LaterSiblings && only_follows_scope(&entry.compound) {
-            let span = match found[before..] {
-                [] => end..end,
-                [first, ..] if first_only => first..end,
-                [first, ..] => first..found[found.len() - 1].next(),
-            };
-            *earlier = Some((scope, span));
-        }
+        let before = found.len();
+        self.matcher.first_memo = entry.first_memo;
+        self.matcher.find_outside(&entry.alternative, first_only, trails, found);
         if before > 0 {
             found.sort_unstable();
             found.dedup();
             found.truncate(if first_only { 1 } else { usize::MAX });
         }
     }
-}
-
-/// Whether all that the tests ask of the scope is that some element is a later sibling of it.
-fn only_follows_scope(tests: &[Test]) -> bool {
-    tests.iter().all(|test| match test {
-        Test::AfterScope => true,
-        Test::Related(_, tests, _) => only_follows_scope(tests),
-        test => !test.uses_scope(),
-    })
-}
-
-/// A test that, once a sibling of the scope passes it, rules out that sibling and all later ones.
-/// `~ p:not(:scope ~ h2 ~ p)` has one, so its search ends at the next heading.
-fn barrier(tests: &[Test]) -> Option<&Test> {
-    let is_required = |test: &Test| {
-        tests.iter().any(|own| match (own, test) {
-            (Test::Tag(own), Test::Tag(tag)) => own == tag,
-            (Test::Name(own), Test::Name(name)) | (Test::Class(own), Test::Class(name)) => {
-                own == name
-            }
-            _ => false,
-        })
-    };
-    let is_sibling = tests.iter().any(|test| matches!(test, Test::AfterScope));
-    tests.iter().find_map(|test| match test {
-        Test::Related(Relation::Parent | Relation::Ancestor, tests, _) => barrier(tests),
-        Test::Not(list) if is_sibling => list.iter().find_map(|excluded| match &excluded[..] {
-            [rest @ .., last @ Test::Related(Relation::Earlier, ..)] => {
-                rest.iter().all(is_required).then_some(last)
-            }
-            _ => None,
-        }),
-        _ => None,
-    })
 }

@@ -142,4 +142,13 @@ pub fn section(rng: &mut Rng) -> String {
     format!(":scope ~ {item}:not({start}{end} ~ {excluded}){tail}")
 }
 
+/// A selector that goes along the scope's siblings, and perhaps into one.
+pub fn sideways(rng: &mut Rng) -> String {
+    let mut css = pick(rng, &[":scope", ":scope", "div:scope", "div > :scope"]).to_owned();
+    for _ in 0..rng.usize(1..5) {
+        css.extend([pick(rng, &[" + ", " ~ "]), pick(rng, &["*", "*", "div", ".b"])]);
+    }
+    css + pick(rng, &["", "", " *", " > span", " * ~ *"])
+}
+
 pub const COMBINATORS: [&str; 4] = [" ", " > ", " + ", " ~ "];

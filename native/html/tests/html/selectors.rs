@@ -61,10 +61,11 @@ fn real_pages_have_scrapers_matches() {
 fn random_selectors_have_scrapers_matches_in_every_scope() {
     let (mut parser, mut matches) = (Parser::new(), Matches::default());
     for mut rng in random::seeds(300) {
-        // The first three start from the scope, and so may match outside it.
-        let selectors: Vec<_> = (0..7)
+        // The first four start from the scope, and so may match outside it.
+        let selectors: Vec<_> = (0..8)
             .map(|index| match (index, random::selector(&mut rng, 2, false)) {
                 (2, _) => random::section(&mut rng),
+                (3, _) => random::sideways(&mut rng),
                 (0..2, css) => format!(":scope{}{css}", random::COMBINATORS[rng.usize(..4)]),
                 (_, css) => format!("{css}, {}", random::selector(&mut rng, 0, false)),
             })
@@ -75,12 +76,16 @@ fn random_selectors_have_scrapers_matches_in_every_scope() {
         for page in [(); 2].map(|()| random::tree(&mut rng)) {
             let (document, html) = (parser.parse(&page).unwrap(), oracle::parse(&page));
             let elements = pair(&document, &html);
-            for scope in elements.iter().map(Some).chain([None]) {
+            let mut scopes: Vec<_> = elements.iter().map(Some).chain([None]).collect();
+            if rng.bool() {
+                rng.shuffle(&mut scopes);
+            }
+            for scope in scopes {
                 set.select(&document, scope.map(|scope| scope.0), &mut matches);
                 for (index, css) in selectors.iter().enumerate() {
                     let found = matches.of(2 * index);
                     let must_find = |node| match scope {
-                        Some(&(scope, _)) if index >= 3 => {
+                        Some(&(scope, _)) if index >= 4 => {
                             scope < node && document.contains(scope, node)
                         }
                         _ => true,
