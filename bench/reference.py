@@ -51,7 +51,7 @@ def in_spark(bench: Bench, pages: Path) -> None:
 
 
 def check_rows(bench: Bench, our_parts: Path, peer_parts: Path) -> None:
-    """The peer takes in scripts, styles and templates, so a row may differ by just those."""
+    """The peer takes in scripts, styles, templates and frames, so a row may differ by those."""
     ours, peer = (sorted(digests(parts)) for parts in (our_parts, peer_parts))
     if [path for path, _ in ours] != [path for path, _ in peer]:
         raise AssertionError("Trawl and the Spark peer gave rows for different paths")
@@ -78,6 +78,6 @@ def digest(row: dict[str, Any]) -> int:
 
 def without_code(path: str) -> dict[str, Any]:
     document = turbohtml.parse(Path(path.removeprefix("file:")).read_bytes())
-    for element in document.select("script, style, template"):
+    for element in document.select("script, style, template, iframe, noembed, noframes"):
         element.decompose()
     return peers.fields_of(document)

@@ -115,6 +115,12 @@ impl Tag {
         )
     }
 
+    /// Whether the element holds source that a browser never shows: code, or the unparsed markup
+    /// that stands in for a frame or a plug-in.
+    pub const fn is_unseen(self) -> bool {
+        matches!(self, Tag::Script | Tag::Style | Tag::Iframe | Tag::Noembed | Tag::Noframes)
+    }
+
     /// Whether the HTML element has no content and no end tag.
     #[rustfmt::skip]
     pub const fn is_void(self) -> bool {

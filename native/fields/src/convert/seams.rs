@@ -30,7 +30,7 @@ pub fn runs_together(
     for node in document.descendants(element).filter(|&node| document.kind(node) == Kind::Text) {
         let parent = document.parent(node).unwrap_or(element);
         let tag = document.tag(parent);
-        if parent != element && matches!(tag, Tag::Script | Tag::Style) {
+        if parent != element && tag.is_unseen() {
             continue;
         }
         let piece = document.text(node);

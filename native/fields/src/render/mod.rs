@@ -56,5 +56,5 @@ fn plain_run(text: &str, stops: &ByteSet) -> usize {
 
 /// Whether a browser never shows what is in the element.
 fn is_unseen(tag: Tag) -> bool {
-    matches!(tag, Tag::Head | Tag::Script | Tag::Style | Tag::Iframe | Tag::Noembed | Tag::Noframes)
+    tag == Tag::Head || tag.is_unseen()
 }

@@ -174,9 +174,8 @@ fn real_pages_read_back_as_their_text() {
 
         let (document, mut text) =
             (parser.parse_bytes(&page, &Default::default()).unwrap(), String::new());
-        let unseen =
-            |node| ["head", "iframe", "noembed", "noframes"].contains(&document.tag(node).name());
-        document.write_text_skipping(document.root(), unseen, &mut text);
+        let is_head = |node| document.tag(node) == trawl_html::Tag::Head;
+        document.write_text_skipping(document.root(), is_head, &mut text);
         assert_eq!(census(&shown), census(&text), "{}", path.display());
         pages += 1;
     }

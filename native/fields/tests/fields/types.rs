@@ -232,7 +232,7 @@ fn cents_and_footnotes_never_join_the_number() {
         (&price, "<p>$19<sup>99</sup>"),
         (&price, "<p><span>19</span><span class=cents>99</span> €"),
         (&price, "<p>12.5<sup>1</sup>"),
-        (&cut, "<p>2 for <script>7</script>$19<small>99</small>, 3 left"),
+        (&cut, "<p>2 for <script>7</script><iframe>8</iframe>$19<small>99</small>, 3 left"),
         (&json!({"css": "::table", "type": "int"}), "<table><td>1<td>10<sup>3</sup>"),
     ] {
         let error = try_value(spec.clone(), page).expect_err(page);

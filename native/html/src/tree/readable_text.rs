@@ -3,11 +3,10 @@
 use super::{Document, Kind, Node, NodeId};
 use crate::lexer::escapes::Escape;
 use crate::simd::{Baseline, Chunk, WIDTH};
-use crate::tag::Tag;
 
 impl Document<'_> {
     /// Appends the text below `node`, with white space collapsed and trimmed, a space between
-    /// blocks, and nothing from a `script` or `style` other than `node` itself.
+    /// blocks, and nothing from an [unseen](crate::Tag::is_unseen) element other than `node`.
     pub fn write_text(&self, node: NodeId, out: &mut String) {
         self.write_text_skipping(node, |_| false, out);
     }
@@ -37,7 +36,7 @@ impl Document<'_> {
                 line.push_space();
                 block = id;
             }
-            if matches!(node.tag, Tag::Script | Tag::Style) || skip(id) {
+            if node.tag.is_unseen() || skip(id) {
                 next = node.end;
                 continue;
             }

@@ -7,9 +7,13 @@ use crate::{oracle, random, real_pages, select, text_of, texts};
 #[test]
 fn readable_text() {
     let list = "<ul><li>one<li>two</ul><script>x()</script>";
+    let frames = "<p>a <iframe><a href=x>Open</a></iframe><noembed><img></noembed>\
+        <noframes><br></noframes>b";
     for (page, css, expected) in [
         (list, "body", "one two"),
         (list, "script", "x()"),
+        (frames, "p", "a b"),
+        (frames, "iframe", "<a href=x>Open</a>"),
         ("<table><tr><td>1", "table > tbody > tr > td", "1"),
         ("<p>a<b>b</b>c", "p", "abc"),
         ("<div>a<p>b</p>c<br>d<style>p{}</style>e<template>f</template></div>", "div", "a b c de"),
@@ -34,7 +38,7 @@ fn plain_readable_text(document: &Document, root: NodeId) -> String {
         let (Edge::Open(node) | Edge::Close(node)) = edge;
         match (edge, document.tag(node)) {
             (_, tag) if tag.is_block() => text.push(' '),
-            (Edge::Open(_), Tag::Script | Tag::Style) if node != root => walk.skip_children(),
+            (Edge::Open(_), tag) if tag.is_unseen() && node != root => walk.skip_children(),
             (Edge::Open(_), _) if document.kind(node) == Kind::Text => text += &document.text(node),
             _ => {}
         }
