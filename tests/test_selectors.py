@@ -37,7 +37,7 @@ p:has(+ p + p) ; div:has(> h2 + p) > h2 ; form:has(input[type=search]) button
 h2 > :link
 """
 SOUPSIEVE = """
-p:contains("the") ; a:contains(Impressum) ; h2:contains("e ") ; li:not(:contains("a"))
+p:contains("the") ; a:contains(Impressum) ; h2:contains("en") ; li:not(:contains("a"))
 p:contains("ü") ; div:has(> h3:contains("e")) > ul ; h2:contains("a") + p
 script:contains("function") ; :scope > body ; h2:lang(de) ; h1:not(:lang(en, fr)) ; button:enabled
 input:optional

@@ -86,7 +86,7 @@ impl Matcher<'_> {
             Test::AfterScope => {
                 element > self.scope && document.parent(element) == document.parent(self.scope)
             }
-            Test::Contains(text) => self.text_of(element).contains(text),
+            Test::Contains(text) => holds(self.text_of(element), text),
             Test::Language(ranges, memo) => {
                 self.search(Some(element), Relation::Parent, *memo, |matcher, element| {
                     let language = matcher.document.attr(element, "lang")?;
@@ -265,6 +265,21 @@ fn has_attribute(
     document.raw_attrs(element).find(|attribute| attribute.is(name)).is_some_and(|attribute| {
         test.as_ref().is_none_or(|test| test.accepts(&attribute.value(), document.is_html(element)))
     })
+}
+
+/// Whether `text` holds `wanted`, where any run of white space equals any other. People copy a
+/// phrase as they see it, and the page may wrap it or bind it with a no-break space.
+fn holds(text: &str, wanted: &str) -> bool {
+    let respaced = |text: &str| {
+        let mut characters: Vec<_> =
+            text.chars().map(|c| if c.is_whitespace() { ' ' } else { c }).collect();
+        characters.dedup_by(|a, b| (*a, *b) == (' ', ' '));
+        String::from_iter(characters)
+    };
+    text.contains(wanted)
+        || wanted.contains(char::is_whitespace)
+            && wanted.split_whitespace().all(|word| text.contains(word))
+            && respaced(text).contains(&respaced(wanted))
 }
 
 /// Whether no element before the scope can pass the tests.

@@ -160,6 +160,13 @@ fn selectors_that_scraper_lacks() {
 }
 
 #[test]
+fn contains_finds_a_phrase_however_it_is_spaced() {
+    let page = "<p>Unit&nbsp;price<p>Unit\r\n   <b> price</b><p>Unitprice<p>price Unit";
+    assert_eq!(texts(page, ":contains('Unit price'):is(p)"), ["Unit\u{a0}price", "Unit price"]);
+    assert_eq!(texts(page, "p:contains('e\u{a0}U')"), ["price Unit"]);
+}
+
+#[test]
 fn classes_and_ids_ignore_letter_case_only_in_quirks_mode() {
     let body = "<p class=Price>1<p id=Total>2";
     assert_eq!(texts(body, ".price, #total"), ["1", "2"]);
