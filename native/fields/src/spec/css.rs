@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use trawl_html::Selector;
 
-use super::typing::{refuse_lookalikes, syntax, with_plain_spaces};
+use super::typing::{refuse_slips, syntax, trim_end, with_plain_spaces};
 use super::{Query, Source, closest};
 
 const ENDINGS: [&str; 8] =
@@ -36,7 +36,7 @@ pub struct Place {
 
 pub fn parse(css: &str, place: Place) -> Result<Css, String> {
     let css = &with_plain_spaces(css);
-    refuse_lookalikes(css).and_then(|()| parse_list(css, place)).map_err(|(at, problem)| {
+    refuse_slips(css).and_then(|()| parse_list(css, place)).map_err(|(at, problem)| {
         if looks_like_xpath(css) {
             return format!("`{css}` looks like XPath, and Trawl takes CSS selectors: //div[@id='a']/a/@href is div[id='a'] > a::attr(href), and /text() is ::text");
         }
@@ -48,7 +48,7 @@ pub fn parse(css: &str, place: Place) -> Result<Css, String> {
 fn parse_list(css: &str, place: Place) -> Result<Css, Problem> {
     let mut parts: Vec<(String, Source)> = Vec::new();
     let mut tables = 0;
-    let list = split(css);
+    let list = split(css)?;
     for (range, colons) in &list {
         let ending = match *colons {
             Some(at) => {
@@ -114,7 +114,9 @@ fn parse_list(css: &str, place: Place) -> Result<Css, Problem> {
 
 /// Spells out what an ending implies about its element.
 fn complete(elements: &str, ending: &Ending, place: Place) -> String {
-    let trimmed = elements.trim_end();
+    let trimmed = trim_end(elements);
+    let dangles =
+        syntax(trimmed).any(|(at, c)| at + 1 == trimmed.len() && matches!(c, '>' | '+' | '~'));
     // Asking for the attribute lets the search for a first match stop there.
     let having = match ending {
         Ending::Source(Source::Attribute(name) | Source::Url(name)) if !place.list => {
@@ -130,7 +132,7 @@ fn complete(elements: &str, ending: &Ending, place: Place) -> String {
         _ if trimmed.is_empty() && place.nested => ":scope".into(),
         Ending::Table if trimmed.is_empty() => "table".into(),
         Ending::Source(Source::Html | Source::Markdown) if trimmed.is_empty() => ":root".into(),
-        _ if trimmed.is_empty() || trimmed.ends_with(['>', '+', '~']) => {
+        _ if trimmed.is_empty() || dangles => {
             format!("{trimmed} *{having}")
         }
         // As in Scrapy, `div ::text` reads the div and everything in it.
@@ -143,14 +145,22 @@ fn complete(elements: &str, ending: &Ending, place: Place) -> String {
     }
 }
 
-/// The parts of a selector list, each with the place of its `::`.
-fn split(css: &str) -> Vec<(Range<usize>, Option<usize>)> {
+/// A part of a selector list, and the place of its `::`.
+type Part = (Range<usize>, Option<usize>);
+
+fn split(css: &str) -> Result<Vec<Part>, Problem> {
     let (mut parts, mut start, mut colons, mut depth) = (Vec::new(), 0, None, 0_usize);
     for (at, mark) in syntax(css) {
         match mark {
             '(' | '[' => depth += 1,
             ')' | ']' => depth = depth.saturating_sub(1),
             ':' if depth == 0 && css[at..].starts_with("::") => colons = colons.or(Some(at)),
+            ':' if colons.is_none() && css[at..].starts_with("::") => {
+                return Err((
+                    at,
+                    "an ending comes last, outside any brackets; close them first".into(),
+                ));
+            }
             ',' if depth == 0 => {
                 parts.push((start..at, colons.take()));
                 start = at + 1;
@@ -159,7 +169,7 @@ fn split(css: &str) -> Vec<(Range<usize>, Option<usize>)> {
         }
     }
     parts.push((start..css.len(), colons));
-    parts
+    Ok(parts)
 }
 
 fn ending(text: &str) -> Result<Ending, String> {

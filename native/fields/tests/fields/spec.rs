@@ -58,6 +58,7 @@ fn bad_selectors_get_their_position() {
     assert_field_refused("a:attr(href)", &["two colons"]);
     assert_field_refused("a::attr", &["attribute's name"]);
     assert_field_refused("a::attr(href", &["not closed"]);
+    assert_field_refused("p:has(a::text)", &["character 8", "outside any brackets"]);
     assert_field_refused("a::text b", &["nothing may follow"]);
     assert_field_refused("a::attr(href)::text", &["one ending"]);
     assert_refused(r#"{"a": "+ dd"}"#, &["field \"a\"", "outside a record"]);
@@ -72,11 +73,22 @@ fn pasted_characters_never_silently_match_nothing() {
     assert_eq!(value("p\u{a0}>\u{3000}b /* it's, :: */", page), "c");
     assert_eq!(value("[title='x\u{a0}“y”'].a\\：b", page), "c");
     assert_field_refused("meta[name=“author”]", &["character 11", "curly quote"]);
+    assert_field_refused("meta[name='author]::attr(content)", &["character 11", "not closed"]);
+    assert_field_refused("h1\0", &["U+0000", "invisible"]);
     assert_field_refused("h1，h2", &["full-width"]);
     assert_field_refused(".sale–price", &["hyphen"]);
     assert_field_refused("h1\u{200b}", &["U+200B", "invisible"]);
     assert_field_refused("<h1>a</h1>", &["without < and >"]);
     assert_refused("```json\n{\"a\": \"h1\"}\n```", &["fence"]);
+}
+
+#[test]
+fn an_escape_before_an_ending_is_no_combinator() {
+    let page = r#"<p id=1 class=c++ title="it's">a<b id=2>b</b>"#;
+    for css in [r".c\+\+::text", r"#\31 ::text", r"[title='it\'s']::text"] {
+        assert_eq!(value([css], page), json!(["a"]), "{css}");
+    }
+    assert_eq!(value([r"#\31  ::attr(id)"], page), json!(["1", "2"]));
 }
 
 #[test]

@@ -23,33 +23,12 @@ pub fn parse(css: &str) -> Result<SelectorList, SelectorError> {
         let message = format!("a selector may have at most {MAX_BYTES} bytes");
         return Err(SelectorError { position: css.floor_char_boundary(MAX_BYTES), message });
     }
-    if let Some(position) = curly_quote(css) {
-        let message = "use straight quotes, `\"` or `'`, in place of curly ones".to_owned();
-        return Err(SelectorError { position, message });
-    }
     parse_list(css).map_err(|error| {
         let position = sound_length(css);
         let rest = &css[position..];
         let message = explain_leading_digit(rest).or_else(|| explain_not_equal(rest));
         SelectorError { position, message: message.unwrap_or_else(|| explain(error)) }
     })
-}
-
-/// Where a value opens with a curly quote. CSS takes that for a letter, so nothing would match.
-fn curly_quote(css: &str) -> Option<usize> {
-    let (mut characters, mut open_quote) = (css.char_indices(), None);
-    while let Some((at, character)) = characters.next() {
-        match (character, open_quote) {
-            ('\\', _) => _ = characters.next(),
-            ('"' | '\'', None) => open_quote = Some(character),
-            ('“' | '”' | '„' | '‘' | '’', None) if css[..at].trim_end().ends_with(['=', '(']) =>
-            {
-                return Some(at);
-            }
-            _ => open_quote = open_quote.filter(|&quote| quote != character),
-        }
-    }
-    None
 }
 
 fn parse_list(css: &str) -> Result<SelectorList, ParseError<Problem>> {
@@ -177,7 +156,6 @@ fn unknown_pseudo_class(name: &str) -> ParseError<Problem> {
         "any" | "matches" => "write `:is()`",
         "selected" => "write `:checked`",
         "header" | "heading" => "write `:is(h1, h2, h3, h4, h5, h6)`",
-        "attr" | "html" | "markdown" | "table" | "text" | "url" => "a value takes two colons",
         "contains" | "has-text" | "-soup-contains" => "write `:contains(\"text\")`",
         _ => "if the colon is part of a name, write it as `\\:`",
     };

@@ -136,7 +136,7 @@ fn selectors_that_scraper_lacks() {
         <option selected>7<option disabled>8</select><fieldset disabled><legend><button>9</button>\
         </legend><button>10</button></fieldset><template><li>11</template>\
         <svg viewBox='0 1'><clipPath xlink:href=a>12</clipPath></svg>\
-        <details open>(“13”)</details><details>14</details>";
+        <details open>13</details><details>14</details>";
     for (css, expected) in [
         ("li:contains('2 R&D')", "2 R&D"),
         ("li:contains(D) + li", "3"),
@@ -149,8 +149,7 @@ fn selectors_that_scraper_lacks() {
         (":checked", "7"),
         (":is(option, button):disabled", "8|10"),
         (":is(option, button):enabled", "7|9"),
-        (":open", "(“13”)"),
-        ("details:contains('(“13')", "(“13”)"),
+        (":open", "13"),
         (":required", "7 8"),
         ("template li, template:has(li), template:not(:empty)", ""),
         ("[viewBox] > clipPath[xlink\\:href]", "12"),
@@ -193,8 +192,6 @@ fn errors_give_the_position_and_the_mend() {
         ("div.2x", 3, "`[class~=\"2x\"]`"),
         ("#1a p", 0, "`[id=\"1a\"]`"),
         ("ul > .2-col", 3, "`[class~=\"2-col\"]`"),
-        ("td:contains(“Price”)", 12, "straight quotes"),
-        ("[a='(‘'][title=‘x’]", 17, "straight quotes"),
         ("a[rel!=next]", 5, "`:not([rel="),
         ("input:read-only", 5, "`[readonly]`"),
         ("option:selected", 6, "`:checked`"),
