@@ -8,6 +8,9 @@ use url::{Position, Url};
 
 use super::ByteSet;
 
+/// URLs that hold a script or a file, rather than say where one is.
+pub const INLINE_SCHEMES: [&str; 3] = ["javascript", "vbscript", "data"];
+
 /// Resolves a page's links.
 pub struct Links<'a> {
     document: Document<'a>,
@@ -24,11 +27,13 @@ impl<'a> Links<'a> {
     fn find_base(&self) -> Option<Url> {
         let document = self.document;
         let hrefs = |tag| {
-            let elements = document.nodes().filter(move |&node| document.tag(node) == tag);
+            let nodes = document.descendants(document.root());
+            let elements = nodes.filter(move |&node| document.tag(node) == tag);
             elements.filter_map(move |node| Some((node, document.attr(node, "href")?)))
         };
         let parse = |url: &str, base: Option<&Url>| {
-            Url::options().base_url(base).parse(url).ok().filter(|url| !url.cannot_be_a_base())
+            let url = Url::options().base_url(base).parse(url).ok()?;
+            (!url.cannot_be_a_base() && !INLINE_SCHEMES.contains(&url.scheme())).then_some(url)
         };
         let is_canonical = |rel: Cow<str>| {
             rel.split_ascii_whitespace().any(|word| word.eq_ignore_ascii_case("canonical"))

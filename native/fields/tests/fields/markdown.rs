@@ -62,6 +62,7 @@ fn emphasis_links_and_images() {
     );
     assert_eq!(markdown("<a href=a><h3>b</h3>c</a>"), "### [b](a)\n\n[c](a)");
     assert_eq!(markdown("<a href=' Java\nScript:x()'>a</a><img src='data:,x'>"), "a");
+    assert_eq!(markdown("<base href=javascript://h/><a href=%0Ax()>a</a>"), r"[a](%0Ax\(\))");
 }
 
 #[test]

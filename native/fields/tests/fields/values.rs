@@ -76,6 +76,8 @@ fn urls_resolve_against_base_then_address_then_canonical() {
     );
     assert_eq!(url("<base href=//b.example/>", "a", address), "http://b.example/a");
     assert_eq!(url("<base href=ftp://b.example/>", "//h/a", None), "ftp://h/a");
+    let unused = "<template><base href=http://t.example/></template>";
+    assert_eq!(url(unused, "a", address), "http://w.example/p/a");
     assert_eq!(url("", "", address), "http://w.example/p/q?r");
     assert_eq!(url("", "mailto:a@b.example", address), "mailto:a@b.example");
     assert_eq!(url("", "http://[", address), "http://[");

@@ -11,7 +11,7 @@ use std::mem;
 use trawl_html::{Document, Edge, Kind, NodeId, Tag};
 
 use super::grid::{Grid, leading_number};
-use super::links::Links;
+use super::links::{INLINE_SCHEMES, Links};
 use super::{Skips, is_unseen};
 use crate::budget::{Budget, TooLarge};
 use blocks::{Blocks, Container};
@@ -256,11 +256,11 @@ impl Writer<'_> {
         let is_refused = |scheme: &str| {
             // Browsers skip tabs and line breaks in a URL.
             let mut bytes = reference.bytes().filter(|byte| !byte.is_ascii_control());
-            scheme.bytes().all(|expected| {
+            scheme.bytes().chain(once(b':')).all(|expected| {
                 bytes.next().is_some_and(|byte| byte.eq_ignore_ascii_case(&expected))
             })
         };
-        if ["javascript:", "vbscript:", "data:"].into_iter().any(is_refused) {
+        if INLINE_SCHEMES.into_iter().any(is_refused) {
             return false;
         }
         self.excerpt.links.resolve(reference, url);
