@@ -147,7 +147,7 @@ pub(crate) fn is_never_prose(tag: Tag) -> bool {
 }
 
 pub(crate) fn is_heading(tag: Tag) -> bool {
-    matches!(tag, Tag::H1 | Tag::H2 | Tag::H3 | Tag::H4 | Tag::H5 | Tag::H6)
+    tag.heading_level().is_some()
 }
 
 /// Counts characters other than spaces. One of Chinese, Japanese or Korean says about as much as

@@ -7,7 +7,7 @@ use crate::budget::{TooLarge, VALUE_BYTES};
 use crate::column::Column;
 use crate::page::{Page, Target};
 use crate::render::grid;
-use crate::spec::{Field, Query, Shape, Source};
+use crate::spec::{Field, Query, Scalar, Shape, Source};
 
 pub struct Record {
     selectors: Option<SelectorSet>,
@@ -112,25 +112,19 @@ impl Member {
         let values = if list { column.items() } else { &mut *column };
         let rows = values.len();
         for &(node, part) in &self.found {
-            match (&self.field.shape, &mut self.record) {
-                (Shape::Scalar(scalar) | Shape::Table(scalar), _) => {
-                    let mut target = Target {
-                        path: &self.field.path,
-                        regex: self.regex.as_mut(),
-                        conversion: scalar.conversion,
+            let (path, regex) = (&*self.field.path, self.regex.as_mut());
+            let target = |scalar: &Scalar| Target { path, regex, conversion: scalar.conversion };
+            match &self.field.shape {
+                Shape::Scalar(scalar) => {
+                    let source = match &self.field.query {
+                        Query::Scope(source) => source,
+                        Query::Search(parts) => &parts[part].1,
                     };
-                    match (&self.field.shape, &self.field.query) {
-                        (Shape::Table(_), _) => page.write_table(node, &mut target, values)?,
-                        (_, Query::Scope(source)) => {
-                            page.write_value(node, source, &mut target, values)?
-                        }
-                        (_, Query::Search(parts)) => {
-                            page.write_value(node, &parts[part].1, &mut target, values)?
-                        }
-                    }
+                    page.write_value(node, source, &mut target(scalar), values)?
                 }
-                (Shape::Record(_), record) => {
-                    let record = record.as_mut().expect("made from the same shape");
+                Shape::Table(cell) => page.write_table(node, &mut target(cell), values)?,
+                Shape::Record(_) => {
+                    let record = self.record.as_mut().expect("made from the same shape");
                     record.write(
                         page,
                         Some(node).filter(|&node| node != page.document.root()),

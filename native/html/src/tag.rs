@@ -115,6 +115,12 @@ impl Tag {
         )
     }
 
+    /// From 1 for `h1` to 6 for `h6`.
+    pub fn heading_level(self) -> Option<usize> {
+        use Tag::*;
+        [H1, H2, H3, H4, H5, H6].iter().position(|&tag| tag == self).map(|index| index + 1)
+    }
+
     /// Whether the element holds source that a browser never shows: code, or the unparsed markup
     /// that stands in for a frame or a plug-in.
     pub const fn is_unseen(self) -> bool {

@@ -15,7 +15,7 @@ pub fn write_lines(document: Document, root: NodeId, skips: Skips, out: &mut Str
         let (tag, opens) = (document.tag(node), matches!(edge, Edge::Open(_)));
         match tag {
             Tag::Td | Tag::Th => gap = gap.or(Some(' ')),
-            _ if tag == Tag::Br || tag.is_block() => gap = Some('\n'),
+            _ if tag.is_block() => gap = Some('\n'),
             _ => {}
         }
         if tag == Tag::Pre {

@@ -92,15 +92,7 @@ impl<'a> Form<'a> {
         };
         let mut form = Form::default();
         for (key, value) in members {
-            let text = || {
-                match value {
-                Json::String(text) => Ok(text.as_str()),
-                Json::Array(_) if key == "css" => {
-                    Err(r#""css" must be a string; for all matches put the whole object in a list: [{"css": "a"}]"#.into())
-                }
-                other => Err(format!("\"{key}\" must be a string, not {}", other.describe())),
-            }
-            };
+            let text = || value.text(key);
             let repeated = match (key.as_str(), value) {
                 ("css", _) => form.css.replace(text()?).is_some(),
                 ("regex", _) => form.regex.replace(regex(text()?)?).is_some(),
@@ -270,6 +262,17 @@ enum Json {
 }
 
 impl Json {
+    /// The value of `key`, which must be a string.
+    fn text(&self, key: &str) -> Result<&str, String> {
+        match self {
+            Json::String(text) => Ok(text),
+            Json::Array(_) if key == "css" => Err(
+                r#""css" must be a string; for all matches put the whole object in a list: [{"css": "a"}]"#.into(),
+            ),
+            other => Err(format!("\"{key}\" must be a string, not {}", other.describe())),
+        }
+    }
+
     fn describe(&self) -> &'static str {
         match self {
             Json::String(_) => "a string",

@@ -148,11 +148,6 @@ impl<'a> Document<'a> {
     }
 
     #[inline]
-    pub fn first_child(&self, node: NodeId) -> Option<NodeId> {
-        Some(self.following(node)).filter(|&next| next < self.node(node).end)
-    }
-
-    #[inline]
     pub fn next_sibling(&self, node: NodeId) -> Option<NodeId> {
         let Node { parent, end, .. } = *self.node(node);
         self.nodes.get(end.index()).filter(|next| next.parent == parent).map(|_| end)

@@ -179,7 +179,7 @@ impl Writer<'_> {
             Some(number.min(MAX_ITEM_NUMBER as usize) as u32)
         };
         let Markdown { blocks, lists, inline, .. } = self.state;
-        if let Some(level) = heading_level(tag) {
+        if let Some(level) = tag.heading_level() {
             (self.heading, inline.one_line) = (level, true);
             return End::Heading;
         }
@@ -321,13 +321,6 @@ impl Writer<'_> {
         self.state.code = code;
         Ok(())
     }
-}
-
-fn heading_level(tag: Tag) -> Option<usize> {
-    [Tag::H1, Tag::H2, Tag::H3, Tag::H4, Tag::H5, Tag::H6]
-        .iter()
-        .position(|&heading| heading == tag)
-        .map(|index| index + 1)
 }
 
 /// Appends the language that a class such as `language-rust` gives a `pre` or its `code`.

@@ -4,7 +4,7 @@ use std::mem;
 
 use trawl_html::{NodeId, Tag};
 
-use super::{Excerpt, Writer, heading_level};
+use super::{Excerpt, Writer};
 use crate::budget::TooLarge;
 use crate::render::grid::{Grid, Slot};
 
@@ -15,7 +15,7 @@ impl Writer<'_> {
         let Excerpt { document, skips, .. } = self.excerpt;
         if self.holds(table, |tag| {
             matches!(tag, Tag::Table | Tag::Blockquote)
-                || heading_level(tag).is_some_and(|level| level < 3)
+                || tag.heading_level().is_some_and(|level| level < 3)
         }) {
             return Ok(false);
         }
