@@ -2,6 +2,7 @@
 
 mod limits;
 mod markdown;
+mod random;
 mod schema;
 mod spec;
 mod tables;
