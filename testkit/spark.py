@@ -3,7 +3,7 @@
 import os
 import sys
 from collections.abc import Mapping
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from testkit import CACHE, DIST, ROOT
 
@@ -27,9 +27,9 @@ def activate() -> None:
     )
 
 
-def jar() -> str:
-    """The packaged jar for this version."""
-    (path,) = DIST.glob(f"trawl_{SCALA}-*.jar")
+def jar(scala: str = SCALA) -> str:
+    """The packaged jar, by default for this version."""
+    (path,) = DIST.glob(f"trawl_{scala}-*.jar")
     return str(path)
 
 
@@ -47,3 +47,9 @@ def start(settings: Mapping[str, str] = {}) -> "SparkSession":
         "spark.sql.warehouse.dir": str(CACHE / "warehouse"),
     }
     return SparkSession.builder.config(map={**defaults, **settings}).getOrCreate()
+
+
+def add_sql_function(spark: "SparkSession") -> None:
+    """Gives a running session the `trawl_extract` that the extension gives a new one."""
+    jvm: Any = spark._jvm
+    jvm.trawl.spark.PythonApi.registerFunctions(spark._jsparkSession)

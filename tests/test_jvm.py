@@ -6,6 +6,7 @@ import os
 import shutil
 import subprocess
 import sys
+from functools import partial
 from pathlib import Path
 
 import pytest
@@ -26,8 +27,16 @@ def run(*command, timeout=300):
     return done.stdout.splitlines()
 
 
-def java(class_path, *arguments):
-    return ["java", QUICK, "-Xcheck:jni", "-cp", os.pathsep.join([SPARK, *class_path]), *arguments]
+def java(class_path, *arguments, spark=SPARK):
+    return ["java", QUICK, "-Xcheck:jni", "-cp", os.pathsep.join([spark, *class_path]), *arguments]
+
+
+def compile_programs(folder, trawl, spark):
+    """tests/jvm, compiled against a packaged jar by the Scala among Spark's jars."""
+    target = str(folder / "programs.jar")
+    compiler = ["scala.tools.nsc.Main", "-usejavacp", "-d", target]
+    run(*java([trawl], *compiler, *SOURCES.glob("*.scala"), spark=spark))
+    return target
 
 
 def gradle(*arguments):
@@ -45,12 +54,7 @@ def submit(programs, main, *arguments, settings, source=None):
 
 @pytest.fixture(scope="module")
 def programs(tmp_path_factory):
-    """tests/jvm, compiled against the packaged jar by the Scala that Spark ships."""
-    target = str(tmp_path_factory.mktemp("scala") / "programs.jar")
-    run(
-        *java([jar()], "scala.tools.nsc.Main", "-usejavacp", "-d", target, *SOURCES.glob("*.scala"))
-    )
-    return target
+    return compile_programs(tmp_path_factory.mktemp("scala"), jar(), SPARK)
 
 
 @pytest.fixture(scope="module")
@@ -74,15 +78,15 @@ def hdfs(tmp_path_factory):
         yield next(line.strip() for line in server.stdout if line.startswith("hdfs://"))
 
 
-def check_scala_api(programs, folder, settings, source=None):
+def check_scala_api(launch, folder):
+    """`launch` runs ScalaApi on the folder, with the settings that it is given."""
     for name in ["a", "b", "c", "d, e"]:
         (folder / f"{name}.html").write_text(f"<p>{name}")
     settings = {
         "spark.sql.extensions": "trawl.spark.TrawlExtensions",
         "spark.sql.warehouse.dir": folder / "warehouse",
-        **settings,
     }
-    printed = submit(programs, "ScalaApi", folder, settings=settings, source=source)
+    printed = launch(settings=settings)
     assert printed[-4:] == ["sql x", "partitions 3", "comma <p>d, e", "extracted a b c"]
     assert (folder / "plain.txt").read_text() == "<p>a\n<p>b\n<p>c\n"
     paths = gzip.decompress((folder / "packed").read_bytes()).decode().split()
@@ -91,7 +95,22 @@ def check_scala_api(programs, folder, settings, source=None):
 
 @pytest.mark.spark
 def test_the_scala_api_and_a_main_that_never_stops_spark(programs, tmp_path):
-    check_scala_api(programs, tmp_path, {})
+    check_scala_api(partial(submit, programs, "ScalaApi", tmp_path), tmp_path)
+
+
+@pytest.mark.slow
+def test_the_oldest_spark_with_scala_2_13(tmp_path):
+    gradle("oldestSpark")
+    trawl, spark = jar("2.13"), f"{ROOT}/build/oldestSpark/*"
+    class_path = [compile_programs(tmp_path, trawl, spark), trawl]
+
+    def launch(settings):
+        settings = {**settings, "spark.master": "local[2]", "spark.ui.enabled": "false"}
+        flags = [f"-D{name}={value}" for name, value in settings.items()]
+        flags.append("--add-opens=java.base/sun.nio.ch=ALL-UNNAMED")  # as spark-submit would
+        return run(*java(class_path, *flags, "ScalaApi", tmp_path, spark=spark))
+
+    check_scala_api(launch, tmp_path)
 
 
 def test_each_class_loader_loads_a_copy_and_leaves_no_file(programs, tmp_path):
@@ -144,17 +163,16 @@ def test_the_published_jar_loads_by_packages(programs, tmp_path):
         <ibiblio name="local" m2compatible="true" root="file://{tmp_path}/maven/"/>
         </resolvers></ivysettings>"""
     )
-    settings = {"spark.jars.ivy": tmp_path / "ivy", "spark.jars.ivySettings": tmp_path / "ivy.xml"}
+    ivy = {"spark.jars.ivy": tmp_path / "ivy", "spark.jars.ivySettings": tmp_path / "ivy.xml"}
     package = "trawl:" + Path(jar()).stem.replace("-", ":", 1)
-    check_scala_api(programs, tmp_path, settings, f"--packages={package}")
+    launch = partial(submit, programs, "ScalaApi", tmp_path, source=f"--packages={package}")
+    check_scala_api(lambda settings: launch(settings={**ivy, **settings}), tmp_path)
 
 
 @pytest.mark.slow
 def test_hdfs_keeps_the_store_contract(programs, probe, hdfs):
-    assert (
-        run(*java([programs, jar()], probe, "trawl.spark.Contract", f"{hdfs}/contract"))[-1]
-        == "kept"
-    )
+    printed = run(*java([programs, jar()], probe, "trawl.spark.Contract", f"{hdfs}/contract"))
+    assert printed[-1] == "kept"
 
 
 @pytest.mark.slow
@@ -164,9 +182,9 @@ def test_every_kind_of_write_works_on_hdfs(spark, hdfs):
 
 @pytest.mark.slow
 def test_hdfs_is_used_as_the_user_who_asks(programs, hdfs):
-    alice, owner, bob = submit(programs, "TwoUsers", settings={"spark.hadoop.fs.defaultFS": hdfs})[
-        -3:
-    ]
+    *_, alice, owner, bob = submit(
+        programs, "TwoUsers", settings={"spark.hadoop.fs.defaultFS": hdfs}
+    )
     assert alice == f"alice reads 300001 lines of {hdfs}/user/alice/ids.csv"
     assert owner == "owner alice"
     assert bob.startswith("bob Failure(") and "Permission denied: user=bob" in bob

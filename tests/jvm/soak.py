@@ -21,7 +21,7 @@ spark = testkit.spark.start(
         "spark.hadoop.fs.viewfs.mounttable.soak.link./mnt": f"file:{folder}",
     }
 )
-spark._jvm.trawl.spark.PythonApi.registerFunctions(spark._jsparkSession)
+testkit.spark.add_sql_function(spark)
 process = Path("/proc", str(spark._jvm.ProcessHandle.current().pid()))
 
 
