@@ -13,6 +13,8 @@ import pytest
 from pyspark.errors import IllegalArgumentException
 from pyspark.sql import functions as F
 
+from testkit.spark import add_sql_function
+
 PAGE = """<h1>Café 🐟</h1><b>12.50</b><i>7</i><u>true</u><time>2024-05-06</time>
 <ul><li><a href=a>one</a><li>two</ul><table><tr><td>1<td>2<tr><td>3<td>4</table>"""
 FIELDS = {
@@ -99,6 +101,17 @@ def test_a_schema_sets_types_and_times_take_the_session_zone(spark, pages):
     assert tuple(row) == (7, datetime(2024, 5, 5, 15, tzinfo=timezone.utc).timestamp())
 
 
+def test_a_query_takes_its_own_session_though_another_is_active(spark, pages):
+    other = spark.newSession()
+    other.conf.set("spark.sql.session.timeZone", "Asia/Tokyo")
+    fields = '{"at": {"css": "time", "type": "timestamp"}}'
+    trawl(spark, fields=fields).load(f"{pages}/01.html").createOrReplaceGlobalTempView("shared")
+    midnight = datetime(2024, 5, 5, 15, tzinfo=timezone.utc).timestamp()
+    own = trawl(other, fields=fields).load(f"{pages}/01.html")
+    for frame in own, other.table("global_temp.shared"):
+        assert frame.select(F.unix_seconds("at")).first()[0] == midnight
+
+
 def test_mistakes_fail_at_load_with_the_message_alone(spark, pages):
     with pytest.raises(IllegalArgumentException, match="^unknown option 'feilds'; did you mean"):
         trawl(spark, feilds="{}").load(pages)
@@ -162,9 +175,8 @@ def test_a_small_read_is_broadcast_and_listed_once(spark, stocked):
 def test_the_ui_shows_metrics_summed_over_the_readers_of_a_task(spark, stocked):
     stocked.put("p/_SUCCESS", b"")
     options = {"fields": '{"n": {"css": "h1", "type": "int"}}', "mode": "PERMISSIVE"}
-    trawl(spark, numPartitions=3, **options, **stocked.options).load("gs://data/p").coalesce(
-        1
-    ).collect()
+    frame = trawl(spark, numPartitions=3, **options, **stocked.options).load("gs://data/p")
+    frame.coalesce(1).collect()
 
     spark._jsc.sc().listenerBus().waitUntilEmpty()
     store = spark._jsparkSession.sharedState().statusStore()
@@ -289,7 +301,7 @@ def test_a_table_needs_spark_4(spark, pages):
 
 
 def test_sql_views_and_trawl_extract(spark, pages):
-    spark._jvm.trawl.spark.PythonApi.registerFunctions(spark._jsparkSession)
+    add_sql_function(spark)
     spark.sql(f"""create or replace temporary view pages using trawl
                   options (path '{pages}/0[01].html', extraColumns 'text')""")
     for column in ["text", "content"]:
@@ -301,7 +313,7 @@ def test_sql_views_and_trawl_extract(spark, pages):
 
 
 def test_trawl_extract_on_stored_bytes_and_bad_pages(spark):
-    spark._jvm.trawl.spark.PythonApi.registerFunctions(spark._jsparkSession)
+    add_sql_function(spark)
     latin = gzip.compress(b"<meta charset=latin1><p>caf\xe9<b>1")
     frame = spark.createDataFrame([(latin,), (b"<p>a<b>x",), (latin[:-9],), (None,)], "page binary")
     fields = F.lit('{"p": "p::text", "n": {"css": "b", "type": "int"}}')

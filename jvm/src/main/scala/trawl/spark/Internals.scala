@@ -64,13 +64,13 @@ private[spark] object Internals {
   /** Also looks into views, subqueries and the lineage of RDDs. */
   def inputs(query: DataFrame): Inputs = inputs(query.queryExecution.analyzed)
 
-  def inputs(rdd: RDD[_]): Inputs = {
+  private def inputs(rdd: RDD[_]): Inputs = {
     val seen = mutable.Set[RDD[_]](rdd)
     val waiting = mutable.Queue[RDD[_]](rdd)
     var found = paths(Nil)
     while (waiting.nonEmpty) {
       val next = waiting.dequeue()
-      found ++= ownInputs(next)
+      found = ownInputs(next) ++ found // joining lists copies the left one
       next.dependencies.foreach(parent => if (seen.add(parent.rdd)) waiting.enqueue(parent.rdd))
     }
     found
@@ -80,7 +80,7 @@ private[spark] object Internals {
     .collectWithSubqueries {
       case relation: DataSourceV2Relation =>
         relation.table match {
-          case table: TrawlTable => new Inputs(List(table.request.json), Nil)
+          case table: TrawlTable => new Inputs(List(table.request(relation.options).json), Nil)
           case table: FileTable  => listed(table.fileIndex)
           case _                 => paths(Nil)
         }
@@ -93,7 +93,7 @@ private[spark] object Internals {
       case rows: LogicalRDD         => inputs(rows.rdd)
       case objects: ExternalRDD[_]  => inputs(objects.rdd)
     }
-    .foldLeft(paths(Nil))(_ ++ _)
+    .foldRight(paths(Nil))(_ ++ _)
 
   private def ownInputs(rdd: RDD[_]): Inputs = rdd match {
     case old: HadoopRDD[_, _] => paths(FileInputFormat.getInputPaths(jobConf(old)).toList)

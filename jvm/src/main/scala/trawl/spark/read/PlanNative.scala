@@ -1,6 +1,6 @@
 package trawl.spark.read
 
-import org.apache.spark.{SparkContext, TaskContext}
+import org.apache.spark.TaskContext
 
 import trawl.spark.{Library, SessionInfo}
 
@@ -23,22 +23,17 @@ private final class PlanNative {
 }
 
 /** Lends the executors to the library's planner. */
-private final class ListingCluster(
-    context: SparkContext,
-    session: SessionInfo,
-    scan: String,
-    paths: String
-) {
+private final class ListingCluster(request: Request, scan: String) {
+  private val context = request.spark.sparkContext
 
   /** The library calls this with a job a line, and takes an outcome a line. */
   def run(jobs: String): String = {
     val tasks = jobs.split('\n').filter(_.nonEmpty).toList
     val description = context.getLocalProperty("spark.job.description")
-    context.setJobDescription(s"Listing $paths")
-    try {
-      val outcomes = context.parallelize(tasks, tasks.size.max(1)).map(new RunJob(session, scan))
-      outcomes.collect().mkString("\n")
-    } finally context.setJobDescription(description)
+    context.setJobDescription(s"Listing ${request.summary}")
+    val job = new RunJob(request.session, scan)
+    try context.parallelize(tasks, tasks.size.max(1)).map(job).collect().mkString("\n")
+    finally context.setJobDescription(description)
   }
 }
 

@@ -3,7 +3,6 @@ package trawl.spark.read
 import java.util.OptionalLong
 
 import com.fasterxml.jackson.databind.JsonNode
-import org.apache.spark.sql.SparkSession
 import org.apache.spark.sql.catalyst.InternalRow
 import org.apache.spark.sql.connector.expressions.aggregate.{Aggregation, CountStar}
 import org.apache.spark.sql.connector.metric.CustomMetric
@@ -14,7 +13,7 @@ import org.apache.spark.sql.types.{LongType, StructType}
 import trawl.spark.Json
 
 /** Gathers what one query pushes down. */
-private final class TrawlScanBuilder(spark: SparkSession, request: Request, all: StructType)
+private final class TrawlScanBuilder(request: Request, all: StructType)
     extends SupportsPushDownRequiredColumns
     with SupportsPushDownFilters
     with SupportsPushDownAggregates
@@ -61,7 +60,7 @@ private final class TrawlScanBuilder(spark: SparkSession, request: Request, all:
       native.scan(request.json, columns.getOrElse(all).json, pushed, limit.fold(-1L)(_.toLong))
     val description = s"Trawl ${request.summary}, " +
       s"PushedFilters: [${pushedFilters().mkString(", ")}]${limit.fold("")(", PushedLimit: " + _)}"
-    val scan = new TrawlScan(spark, request, json, description, isFinal = columns.nonEmpty)
+    val scan = new TrawlScan(request, json, description, isFinal = columns.nonEmpty)
     if (counting) new CountScan(scan) else scan
   }
 }
@@ -82,7 +81,6 @@ private final class CountScan(files: TrawlScan) extends LocalScan {
  *   false for a scan that Spark builds before pushing down, only to ask for its size
  */
 private final class TrawlScan(
-    spark: SparkSession,
     request: Request,
     private val json: String,
     override val description: String,
@@ -93,7 +91,7 @@ private final class TrawlScan(
   override val readSchema: StructType = Json.schema(Json.parse(json).get("schema"))
 
   private lazy val (totals, partitions) = {
-    val cluster = new ListingCluster(spark.sparkContext, request.session, json, request.summary)
+    val cluster = new ListingCluster(request, json)
     val lines = request.session.enter(new PlanNative().plan(json, cluster)).split('\n')
     (Json.parse(lines.head), lines.tail.map(new TrawlPartition(_, request.json): InputPartition))
   }

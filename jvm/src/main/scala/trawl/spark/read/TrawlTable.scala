@@ -2,7 +2,6 @@ package trawl.spark.read
 
 import java.util
 
-import com.fasterxml.jackson.databind.JsonNode
 import org.apache.spark.sql.SparkSession
 import org.apache.spark.sql.connector.catalog._
 import org.apache.spark.sql.connector.read.ScanBuilder
@@ -19,15 +18,14 @@ private[spark] final class TrawlTable(
 ) extends SupportsRead
     with SupportsMetadataColumns {
 
-  /** The read as it was loaded. */
-  lazy val request: Request = new Request(spark, options, userSchema)
+  private lazy val loaded = new Request(spark, options, userSchema)
 
   private lazy val (ordinary, metadata) = {
-    val columns = Json.parse(request.session.enter(new PlanNative().check(request.json)))
+    val columns = Json.parse(loaded.session.enter(new PlanNative().check(loaded.json)))
     (Json.schema(columns.get("ordinary")), Json.schema(columns.get("metadata")))
   }
 
-  override def name(): String = s"trawl ${request.summary}"
+  override def name(): String = s"trawl ${loaded.summary}"
 
   override def capabilities(): util.Set[TableCapability] =
     util.EnumSet.of(TableCapability.BATCH_READ)
@@ -41,18 +39,24 @@ private[spark] final class TrawlTable(
     }
   }
 
-  /** Each query takes the session as it is now: a view may outlive its cores and credentials. */
-  override def newScanBuilder(queryOptions: CaseInsensitiveStringMap): ScanBuilder = {
+  override def newScanBuilder(queryOptions: CaseInsensitiveStringMap): ScanBuilder =
+    new TrawlScanBuilder(request(queryOptions), ordinary)
+
+  /**
+   * Each query takes its own session, as it is now. A view may outlive its cores and credentials or
+   * serve other sessions, and Spark 3.5 does not make a reader's session active for `load`.
+   */
+  def request(queryOptions: CaseInsensitiveStringMap): Request = {
     val merged = new util.TreeMap[String, String](String.CASE_INSENSITIVE_ORDER)
     merged.putAll(options)
     merged.putAll(queryOptions.asCaseSensitiveMap)
-    new TrawlScanBuilder(spark, new Request(spark, merged, userSchema), ordinary)
+    new Request(SparkSession.active, merged, userSchema)
   }
 }
 
 /** Options that the library has checked. */
 private[spark] final class Request(
-    spark: SparkSession,
+    val spark: SparkSession,
     options: util.Map[String, String],
     userSchema: Option[StructType]
 ) {
@@ -70,7 +74,7 @@ private[spark] final class Request(
 
   /** The paths, for plans. */
   lazy val summary: String = {
-    val paths: Vector[JsonNode] = Json.items(Json.parse(json).get("paths"))
+    val paths = Json.items(Json.parse(json).get("paths"))
     val more = if (paths.size > 3) s" and ${paths.size - 3} more" else ""
     paths.take(3).map(_.asText).mkString(", ") + more
   }
