@@ -34,6 +34,18 @@ def test_whole_text_files_is_a_drop_in(spark, tmp_path):
     assert sorted(pairs.collect()) == sorted(spark.sparkContext.wholeTextFiles(globs).collect())
 
 
+def test_a_comma_in_a_list_or_a_path_is_part_of_a_name(spark, tmp_path):
+    names = ["a, b.txt", "c{.txt", "d.txt"]
+    for name in names:
+        (tmp_path / name).write_text(name)
+
+    def texts(paths):
+        return sorted(spark_trawl.whole_text_files(spark.sparkContext, paths).values().collect())
+
+    assert texts([str(tmp_path / name) for name in names]) == names
+    assert texts(tmp_path / names[0]) == names[:1]
+
+
 def test_save_as_single_text_file_spells_items_as_spark_does(spark, tmp_path):
     rdd = spark.sparkContext.parallelize([1, None, "é\nb", b"c", {"k": "v"}], 3)
     spark_trawl.save_as_single_text_file(rdd, tmp_path / "out.gz")

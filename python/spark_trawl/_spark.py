@@ -32,11 +32,16 @@ def extract(column: "Column | str", fields: Fields, mode: str = "FAILFAST") -> "
 def whole_text_files(
     sc: "SparkContext", globs: Paths, partitions: int | None = None
 ) -> "RDD[tuple[str, str]]":
-    """The (path, text) pairs of `sc.wholeTextFiles`, listed and fetched in the executors."""
+    """The (path, text) pairs of `sc.wholeTextFiles`, listed and fetched in the executors.
+
+    A string may join paths by commas. In a list or a `Path`, a comma is part of a name.
+    """
     from pyspark import RDD
     from pyspark.serializers import PairDeserializer, UTF8Deserializer
 
-    pairs = _jvm_api(sc).wholeTextFiles(sc._jsc, ",".join(path_list([globs])), partitions or 0)
+    paths = path_list([globs])
+    given = paths[0] if isinstance(globs, str) else paths
+    pairs = _jvm_api(sc).wholeTextFiles(sc._jsc, given, partitions or 0)
     text: Any = UTF8Deserializer()  # type: ignore[no-untyped-call]
     return RDD(pairs, sc, PairDeserializer(text, text))  # type: ignore[no-untyped-call]
 

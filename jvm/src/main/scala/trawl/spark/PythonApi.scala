@@ -1,5 +1,7 @@
 package trawl.spark
 
+import java.util
+
 import org.apache.spark.api.java.{JavaPairRDD, JavaSparkContext}
 import org.apache.spark.sql.SparkSession
 
@@ -11,6 +13,15 @@ object PythonApi {
       partitions: Int
   ): JavaPairRDD[String, String] =
     JavaPairRDD.fromRDD(read.WholeTextFiles(context.sc, globs, partitions))
+
+  def wholeTextFiles(
+      context: JavaSparkContext,
+      paths: util.List[String],
+      partitions: Int
+  ): JavaPairRDD[String, String] = {
+    val all = paths.toArray(Array.empty[String]).toList
+    JavaPairRDD.fromRDD(read.WholeTextFiles(context.sc, all, partitions))
+  }
 
   def registerFunctions(spark: SparkSession): Unit = Internals.registerFunctions(spark)
 }

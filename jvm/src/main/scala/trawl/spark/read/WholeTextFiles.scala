@@ -8,19 +8,23 @@ import org.apache.spark.sql.SparkSession
 
 /** `wholeTextFiles` on Trawl's reader. */
 private[spark] object WholeTextFiles {
-  def apply(context: SparkContext, globs: String, partitions: Int): RDD[(String, String)] = {
+  def apply(context: SparkContext, paths: Seq[String], partitions: Int): RDD[(String, String)] = {
     require(!context.isStopped, "the SparkContext is stopped")
     val reader = SparkSession.builder().getOrCreate().read.format("trawl")
     if (partitions != 0) reader.option("numPartitions", partitions.toString)
-    val paths = splitAtCommas(globs)
-    val files =
-      try reader.load(paths: _*)
-      catch {
-        // The comma may be part of a name.
-        case error: IllegalArgumentException if paths.size > 1 =>
-          Try(reader.load(globs)).getOrElse(throw error)
-      }
-    files.select("path", "text").rdd.map(row => (row.getString(0), row.getString(1)))
+    val files = reader.load(paths: _*).select("path", "text")
+    files.rdd.map(row => (row.getString(0), row.getString(1)))
+  }
+
+  /** Takes the paths joined by commas, as Spark does. */
+  def apply(context: SparkContext, joined: String, partitions: Int): RDD[(String, String)] = {
+    val paths = splitAtCommas(joined)
+    try apply(context, paths, partitions)
+    catch {
+      // The comma may be part of a name.
+      case error: IllegalArgumentException if paths.size > 1 =>
+        Try(apply(context, List(joined), partitions)).getOrElse(throw error)
+    }
   }
 
   /** A comma inside braces belongs to its glob. */
