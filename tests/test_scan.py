@@ -1,6 +1,7 @@
 """`spark_trawl.scan` and the C interface under it."""
 
 import gzip
+import os
 import subprocess
 from decimal import Decimal
 
@@ -31,7 +32,15 @@ def test_options_take_python_values():
     assert pyarrow.table(pages)["charset"].to_pylist() == ["windows-1252", "UTF-8", "Shift_JIS"]
 
 
+def test_a_path_that_is_not_utf_8(tmp_path):
+    path = tmp_path / os.fsdecode("中文.html".encode("gbk"))
+    path.write_text("x")
+    assert pyarrow.table(scan(path)) == pyarrow.table(scan(tmp_path))
+
+
 def test_errors_name_their_cause(tmp_path):
+    with pytest.raises(ValueError, match="object"):
+        scan(tmp_path, fields=["hp"])  # as a dict, this would be {"h": "p"}
     with pytest.raises(ValueError, match="did you mean charset"):
         scan(tmp_path, encoding="gbk")
     with pytest.raises(ValueError, match="nowhere"):
@@ -51,8 +60,10 @@ def test_a_failed_stream_never_comes_to_a_clean_end(tmp_path):
 
 def test_fetches_only_as_it_is_read_and_stops_when_dropped(bucket):
     bucket.make_up("p/", 200_000, [SAMPLE_PAGES / "kettle.html"], "counters")
-    reader = pyarrow.RecordBatchReader.from_stream(scan("gs://data/p/", **bucket.options))
+    pages = scan("gs://data/p/", **bucket.options)
     assert bucket.take_stats()["gets"] == 0
+    reader = pyarrow.RecordBatchReader.from_stream(pages)
+    assert not any(bucket.take_stats().values())  # the path is not checked again
     assert reader.read_next_batch()["path"][0].as_py() == "gs://data/p/page-00000000.html"
     reader.close()
     assert bucket.take_stats()["gets"] < 200_000

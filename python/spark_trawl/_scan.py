@@ -3,6 +3,7 @@
 import ctypes
 import json
 from functools import cache
+from typing import Any
 
 from spark_trawl import _bundled
 from spark_trawl._options import Fields, Paths, as_text, path_list
@@ -15,9 +16,14 @@ class Scan:
 
     def __init__(self, paths: list[str], options: dict[str, str]) -> None:
         self._request = json.dumps({"paths": paths, "options": options}).encode()
-        self.__arrow_c_stream__()  # so that a mistake in the request fails where it was made
+        # Opened now, so that a mistake fails where it was made, and kept for the first consumer.
+        self._unread = [self._open()]
 
     def __arrow_c_stream__(self, requested_schema: object = None) -> object:
+        reader = self._unread.pop() if self._unread else self._open()
+        return reader.__arrow_c_stream__(requested_schema)
+
+    def _open(self) -> Any:
         # pyarrow makes the capsule: a destructor written with ctypes would run Python code while
         # an exception is in flight, and lose that exception.
         from pyarrow import RecordBatchReader
@@ -27,8 +33,7 @@ class Scan:
             message = ctypes.string_at(error).decode()
             _library().trawl_free_error(error)
             raise ValueError(message)
-        reader = RecordBatchReader._import_from_c(ctypes.addressof(stream))
-        return reader.__arrow_c_stream__(requested_schema)
+        return RecordBatchReader._import_from_c(ctypes.addressof(stream))
 
 
 def scan(*paths: Paths, fields: Fields | None = None, **options: object) -> Scan:
