@@ -6,6 +6,7 @@ import io
 import json
 import re
 import subprocess
+import sys
 import threading
 import zlib
 
@@ -207,11 +208,17 @@ def test_an_overwrite_of_what_the_query_reads_is_refused(spark, tmp_path):
     (folder / "a.txt").write_text("precious\n")
     (folder / "deep" / "b.txt").write_text("also\n")
     (tmp_path / "link").symlink_to(folder)
+    (tmp_path / "links").mkdir()
+    (tmp_path / "links" / "a.txt").symlink_to(folder / "a.txt")
     path, before = str(folder), files(folder)
 
     def trawl(path):
         return spark.read.format("trawl").load(path).select("path")
 
+    def frame(rdd):
+        return spark.createDataFrame(rdd.map(repr), "string")
+
+    sc = spark.sparkContext
     spark.read.text(path).createOrReplaceTempView("precious")
     queries = [
         trawl(path),
@@ -220,9 +227,13 @@ def test_an_overwrite_of_what_the_query_reads_is_refused(spark, tmp_path):
         spark.read.format("binaryFile").load(f"{path}/deep"),
         spark.read.text(str(tmp_path / "link")),
         spark.sql("select (select max(value) from precious) as last"),
-        spark.createDataFrame(spark.sparkContext.textFile(f"{path}/*.txt"), "string"),
-        spark.createDataFrame(spark.read.text(path).rdd, "value string"),
-        spark.createDataFrame(trawl(path).rdd, "path string"),
+        frame(sc.textFile(f"{path}/*.txt")),
+        frame(sc.textFile(f"{tmp_path}/link/a.txt")),
+        frame(sc.textFile(f"{tmp_path}/links")),
+        frame(sc.wholeTextFiles(f"{tmp_path}/links/*.txt")),
+        frame(sc.binaryFiles(f"{tmp_path}/link")),
+        frame(spark.read.text(path).rdd),
+        frame(trawl(path).rdd),
     ]
     for query in queries:
         with pytest.raises(Exception, match="the query reads from it"):
@@ -234,6 +245,29 @@ def test_an_overwrite_of_what_the_query_reads_is_refused(spark, tmp_path):
     # Spark's text source reads one level, so this folder is not its input.
     writer(spark.read.text(path), "overwrite", outputFormat="text").save(f"{path}/deep")
     assert b"".join(files(folder / "deep").values()) == b"precious\n"
+
+
+@pytest.mark.slow
+def test_an_overwrite_of_what_a_hive_table_links_to_is_refused(tmp_path):
+    for folder in "data", "links":
+        (tmp_path / folder).mkdir()
+    (tmp_path / "data" / "a.txt").write_text("precious\n")
+    (tmp_path / "link").symlink_to("data")
+    (tmp_path / "links" / "a.txt").symlink_to("../data/a.txt")
+    # Hive must be chosen when the JVM starts.
+    program = f"""
+import pytest, testkit.spark
+spark = testkit.spark.start({{"spark.sql.catalogImplementation": "hive"}})
+for name in "data", "link", "links":
+    spark.sql(f"create table {{name}} (a string) using hive location '{tmp_path}/{{name}}'")
+    writer = spark.table(name).write.format("trawl").mode("overwrite")
+    with pytest.raises(Exception, match="the query reads from it"):
+        writer.save("data")
+writer.save("copy.txt")
+"""
+    subprocess.run([sys.executable, "-c", program], cwd=tmp_path, check=True)
+    assert files(tmp_path / "data") == {"a.txt": b"precious\n"}
+    assert (tmp_path / "copy.txt").read_text() == "precious\n"
 
 
 def test_observers_and_caches_learn_of_a_write(spark, tmp_path):
