@@ -6,9 +6,7 @@ import gzip
 import pytest
 from pyspark.sql import functions
 
-
-def read(spark, path, **options):
-    return spark.read.format("trawl").options(**options).load(path)
+from spark_trawl import read
 
 
 @pytest.fixture

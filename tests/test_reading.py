@@ -9,11 +9,9 @@ import zipfile
 
 import pytest
 
+from spark_trawl import read
+
 TITLE = json.dumps({"title": "h1"})
-
-
-def read(spark, path, **options):
-    return spark.read.format("trawl").options(**options).load(str(path))
 
 
 def test_lines_are_those_of_sparks_text_source(spark, tmp_path):
