@@ -12,13 +12,34 @@ import pyarrow
 import pytest
 
 import spark_trawl
+import testkit.spark
 from testkit import DIST, ROOT, SAMPLE_PAGES
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 
+# What spark-shell has defined, and the `rdd` that the manual takes as given.
+SHELL = """class Example{number}(spark: org.apache.spark.sql.SparkSession) {{
+  import org.apache.spark.sql.functions._
+  import spark.implicits._
+  val sc = spark.sparkContext
+  val rdd = sc.parallelize(1 to 3)
+  {code}
+}}
+"""
+
 
 def blocks(page, language):
     return re.findall(rf"^```{language}\n(.*?)^```", page.read_text(), re.DOTALL | re.MULTILINE)
+
+
+def pages_with(language):
+    return [pytest.param(page, id=page.name) for page in PAGES if blocks(page, language)]
+
+
+def examples(page, language, folder):
+    """Buckets become folders, and names absolute, since the JVM has its own current folder."""
+    place = r"""gs://|s3a://|(?<=")(?=examples/|\w+\.\w+\.gz")"""
+    return [re.sub(place, f"{folder}/", block) for block in blocks(page, language)]
 
 
 @pytest.fixture
@@ -46,17 +67,48 @@ def checkout(tmp_path, monkeypatch):
     return tmp_path
 
 
-@pytest.mark.parametrize("page", [p for p in PAGES if blocks(p, "python")], ids=lambda p: p.name)
+@pytest.mark.parametrize("page", pages_with("python"))
 def test_python_examples_run(page, spark, checkout):
     csv = checkout / "rows.csv"
     csv.write_text("a\n1\n")
     names = {"spark": spark, "json": json, "df": spark.range(3), "path": str(csv)}
-    for block in blocks(page, "python"):
-        # Buckets become folders, and names absolute, since the JVM has its own current folder.
-        code = re.sub(r'"(gs://|s3a://|(?=examples/|\w+\.\w+\.gz"))', f'"{checkout}/', block)
+    for code in examples(page, "python", checkout):
         exec(code, names)
         for frame in {"pages", "logs"} & set(names):
             names[frame].collect()
+
+
+@pytest.mark.parametrize("page", pages_with("sql"))
+def test_sql_examples_run(page, spark, checkout):
+    testkit.spark.add_sql_function(spark)
+    for statement in "".join(examples(page, "sql", checkout)).rstrip(";\n").split(";\n"):
+        rows = spark.sql(statement)
+        if rows.columns:
+            assert [row.title for row in rows.collect()] == ["Stove kettle"]
+
+
+def test_scala_examples_run(spark, checkout):
+    """They are compiled and run in the session's JVM, which spares starting a shell."""
+    codes = [code for page in PAGES for code in examples(page, "scala", checkout)]
+    source = "".join(SHELL.format(number=n, code=code) for n, code in enumerate(codes))
+    (checkout / "Examples.scala").write_text(source)
+    jvm = spark._jvm
+
+    def array(kind, *items):
+        made = spark.sparkContext._gateway.new_array(kind, len(items))
+        made[:] = items
+        return made
+
+    flags = ["-usejavacp", "-cp", testkit.spark.jar(), "-d", str(checkout)]
+    compiler = jvm.scala.tools.nsc.MainClass()
+    assert compiler.process(array(jvm.String, *flags, f"{checkout}/Examples.scala"))
+    folder = array(jvm.java.net.URL, jvm.java.net.URL(f"{checkout.as_uri()}/"))
+    loader = jvm.java.net.URLClassLoader(folder, jvm.Thread.currentThread().getContextClassLoader())
+    for number in range(len(codes)):
+        (run,) = loader.loadClass(f"Example{number}").getConstructors()
+        run.newInstance(array(jvm.Object, spark._jsparkSession))
+    assert gzip.decompress((checkout / "results" / "lines").read_bytes()) == b"1\n2\n3\n"
+    assert (checkout / "results" / "titles.txt").read_text() == "Stove kettle\n"
 
 
 def test_the_programs_examples_run(checkout):
