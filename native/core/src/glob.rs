@@ -12,6 +12,12 @@ use wildcard::{CharSet, Token};
 /// Braces multiply: five years by month, day and hour are 44,640 paths.
 const MOST_ALTERNATIVES: usize = 100_000;
 
+/// The characters that expanding one glob may write, since few alternatives may still be long.
+const MOST_CHARACTERS: usize = 20_000_000;
+
+/// A name that is not shared with the pattern before takes the selector this many characters' room.
+const NAME_COST: usize = 32;
+
 /// What lies between two slashes.
 #[derive(Clone, Debug, PartialEq)]
 pub(crate) enum Segment {
@@ -36,13 +42,23 @@ pub(crate) fn literal(path: &str) -> Pattern {
 
 /// The patterns that `glob` stands for, or what is wrong with it.
 pub(crate) fn parse(glob: &str) -> Result<Vec<Pattern>, String> {
-    let mut pending = expand_braces(glob)?;
-    let mut patterns = Vec::new();
+    parse_within(glob, Room(MOST_CHARACTERS))
+}
+
+fn parse_within(glob: &str, mut room: Room) -> Result<Vec<Pattern>, String> {
+    let mut pending = expand_braces(glob, &mut room)?;
+    let mut patterns: Vec<Pattern> = Vec::new();
     while let Some(mut tokens) = pending.pop() {
         match star_pair_inside_name(&tokens) {
-            None => patterns.push(segments(&tokens)),
+            None => {
+                let pattern = segments(&tokens);
+                let pairs = patterns.last().into_iter().flatten().zip(&pattern);
+                room.take(NAME_COST * (pattern.len() - pairs.take_while(|(a, b)| a == b).count()))?;
+                patterns.push(pattern);
+            }
             // `a**b` is `a*b` or `a*/**/*b`.
             Some(at) => {
+                room.take(tokens.len())?;
                 let across = [Token::Star, SLASH, Token::Stars, SLASH, Token::Star];
                 pending.push([&tokens[..at], &across, &tokens[at + 1..]].concat());
                 tokens[at] = Token::Star;
@@ -72,17 +88,32 @@ pub(crate) fn prefix(pattern: &Pattern) -> String {
 
 const SLASH: Token = Token::Char('/');
 
-fn check_count(alternatives: usize) -> Result<(), String> {
-    if alternatives <= MOST_ALTERNATIVES {
-        return Ok(());
+/// What is left of [`MOST_CHARACTERS`].
+struct Room(usize);
+
+impl Room {
+    fn take(&mut self, characters: usize) -> Result<(), String> {
+        let left = self.0.checked_sub(characters);
+        self.0 = left.ok_or_else(|| too_large(MOST_CHARACTERS, "characters"))?;
+        Ok(())
     }
-    Err(format!(
-        "it has more than {MOST_ALTERNATIVES} alternatives; \
-         use wildcards, or list the paths in a file and set manifest=true"
-    ))
 }
 
-fn expand_braces(glob: &str) -> Result<Vec<Vec<Token>>, String> {
+fn check_count(alternatives: usize) -> Result<(), String> {
+    if alternatives > MOST_ALTERNATIVES {
+        return Err(too_large(MOST_ALTERNATIVES, "alternatives"));
+    }
+    Ok(())
+}
+
+fn too_large(limit: usize, unit: &str) -> String {
+    format!(
+        "it expands to more than {limit} {unit}; \
+         use wildcards, or list the paths in a file and set manifest=true"
+    )
+}
+
+fn expand_braces(glob: &str, room: &mut Room) -> Result<Vec<Vec<Token>>, String> {
     /// An open brace: the alternatives that lead up to it, and its finished choices.
     struct Group {
         before: Vec<Vec<Token>>,
@@ -95,7 +126,7 @@ fn expand_braces(glob: &str) -> Result<Vec<Vec<Token>>, String> {
         if c == '{' {
             let before = mem::replace(&mut current, vec![Vec::new()]);
             groups.push(Group { before, choices: Vec::new() });
-        } else if let (',' | '}', Some(mut group)) = (c, groups.pop_if(|_| c == ',' || c == '}')) {
+        } else if let Some(mut group) = groups.pop_if(|_| c == ',' || c == '}') {
             group.choices.append(&mut current);
             check_count(group.before.len() * group.choices.len())?;
             if c == ',' {
@@ -104,10 +135,14 @@ fn expand_braces(glob: &str) -> Result<Vec<Vec<Token>>, String> {
                 continue;
             }
             for before in &group.before {
-                current.extend(group.choices.iter().map(|choice| [&before[..], choice].concat()));
+                for choice in &group.choices {
+                    room.take(1 + before.len() + choice.len())?;
+                    current.push([&before[..], choice].concat());
+                }
             }
         } else {
             let token = token(c, &mut chars)?;
+            room.take(current.len())?;
             current.iter_mut().for_each(|tokens| tokens.push(token.clone()));
         }
     }
@@ -176,4 +211,34 @@ fn segments(tokens: &[Token]) -> Pattern {
         pattern.push(segment(&[Token::Star]));
     }
     pattern
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_short_glob_cannot_expand_without_bound() {
+        let parse = |glob: &str| parse_within(glob, Room(100_000));
+        let many = "{0,1}".repeat(10);
+        assert!(parse(&many).is_ok());
+        for glob in [
+            format!("{many}{}", "a".repeat(100)),
+            format!("{many}{}", "/a".repeat(5)),
+            format!("{many}{{").repeat(100),
+            "a**".repeat(1000),
+        ] {
+            assert!(parse(&glob).is_err_and(|cause| cause.contains("characters")), "{glob}");
+        }
+    }
+
+    #[test]
+    fn five_years_by_the_hour_are_within_the_limits() {
+        let list = |numbers: std::ops::Range<u32>| {
+            numbers.map(|number| format!("{number:02}")).collect::<Vec<_>>().join(",")
+        };
+        let [years, months, days, hours] = [2020..2025, 1..13, 1..32, 0..24].map(list);
+        let glob = format!("crawl/shops/{{{years}}}/{{{months}}}/{{{days}}}/{{{hours}}}/en/*.html");
+        assert_eq!(parse(&glob).map(|patterns| patterns.len()), Ok(44_640));
+    }
 }

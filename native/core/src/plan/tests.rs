@@ -193,6 +193,11 @@ fn numbered(prefix: &str, count: usize) -> Vec<String> {
     (0..count).map(|n| format!("{prefix}{n:05}.html")).collect()
 }
 
+/// Up to `most` of `parts`, in any order.
+fn garbage(random: &mut fastrand::Rng, parts: &[&str], most: usize) -> String {
+    (0..random.usize(1..=most)).map(|_| *random.choice(parts).unwrap()).collect()
+}
+
 /// Random keys, none of which is also the folder of another.
 fn random_keys(random: &mut fastrand::Rng, count: usize, alphabet: &str) -> Vec<String> {
     let alphabet: Vec<char> = alphabet.chars().collect();

@@ -1,10 +1,12 @@
 use fastrand::Rng;
 use regex::Regex;
+use trawl_mock::rounds;
 
 use super::*;
+use crate::glob::{self, Segment};
 
 /// Parts of a glob, each with the regular expression that it means.
-const PARTS: [(&str, &str); 14] = [
+const PARTS: [(&str, &str); 19] = [
     ("a", "a"),
     ("b", "b"),
     ("中", "中"),
@@ -16,6 +18,11 @@ const PARTS: [(&str, &str); 14] = [
     ("[a-b]", "[ab]"),
     ("[!a中]", "[^a中/]"),
     ("[*-]", r"[*\-]"),
+    ("[]a]", "[a]"),
+    (r"[^\*-0]", r"[^*-0]"),
+    ("[b-b0-a]", "[0ab]"),
+    ("a{,-,{}}", "a-?"),
+    (r"{[,a],\,,\0}", "[a0]"),
     ("{a,b-,{中,ab}}", "(a|b-|中|ab)"),
     ("{a/b,?}", "(a/b|[^/])"),
     ("a**b", "a.*b"),
@@ -43,18 +50,21 @@ fn random_glob(random: &mut Rng) -> (String, String) {
     (glob, regex)
 }
 
+fn exists_as_typed(glob: &str, keys: &[String]) -> bool {
+    let folder = format!("{}/", glob.trim_end_matches('/'));
+    keys.iter().any(|key| key == glob || key.starts_with(&folder))
+}
+
 #[test]
 fn globs_take_what_their_regular_expressions_match() {
     let mut matched = 0;
-    for seed in 0..350 {
+    for seed in 0..rounds(350) {
         let random = &mut Rng::with_seed(seed);
         let keys = random_keys(random, 150, "aabb中-*0");
         let place = Place::memory(seed % 3 > 0, random.usize(1..12)).with(&keys);
         let (globs, regexes): (Vec<_>, Vec<_>) =
             (0..random.usize(1..=2)).map(|_| random_glob(random)).unzip();
-        let is_typed =
-            |glob: &String| keys.iter().any(|k| format!("{k}/").starts_with(&format!("{glob}/")));
-        if globs.iter().any(|glob| crate::glob::is_glob(glob) && is_typed(glob)) {
+        if globs.iter().any(|glob| glob::is_glob(glob) && exists_as_typed(glob, &keys)) {
             continue;
         }
         let recursive = random.usize(..4) > 0;
@@ -73,6 +83,58 @@ fn globs_take_what_their_regular_expressions_match() {
         }
     }
     assert!(matched > 70, "{matched}");
+}
+
+/// Whether `pattern` matches the file of these `names`, or a folder above it.
+fn gives(pattern: &[Segment], names: &[&str]) -> bool {
+    match (pattern, names) {
+        ([], _) => true,
+        (_, []) => false,
+        ([Segment::Name(last)], _) if last.is_empty() => true,
+        ([Segment::Name(own), rest @ ..], [name, below @ ..]) => own == name && gives(rest, below),
+        ([Segment::Wildcard(wildcard), rest @ ..], [name, below @ ..]) => {
+            wildcard.matches(name) && gives(rest, below)
+        }
+        ([Segment::AnyDepth, rest @ ..], [_, below @ ..]) => {
+            gives(rest, names) || gives(pattern, below)
+        }
+    }
+}
+
+#[test]
+fn any_text_is_a_bad_glob_or_takes_what_trying_each_key_takes() {
+    let parts =
+        r"a a a 中 / / * * * ** ** ? ? [ ] [! - {a, { } } , \".split(' ').collect::<Vec<_>>();
+    let (mut matched, mut bad) = (0, 0);
+    for seed in 0..rounds(20) {
+        let random = &mut Rng::with_seed(seed);
+        let keys = random_keys(random, 40, r"aaaaa中中*[]{},-\");
+        let place = Place::memory(seed % 2 == 0, random.usize(1..12)).with(&keys);
+        for _ in 0..100 {
+            let text = garbage(random, &parts, 8);
+            let glob = Location::parse(&format!("{}{text}", place.base), None).unwrap().key;
+            if glob.is_empty() || exists_as_typed(&glob, &keys) {
+                continue;
+            }
+            let expected = glob::parse(&glob).map(|patterns| {
+                let is_given = |key: &&String| {
+                    let names: Vec<_> = key.split('/').collect();
+                    patterns.iter().any(|pattern| gives(pattern, &names))
+                };
+                sorted(keys.iter().filter(is_given))
+            });
+            match (place.query(&[&glob], &[], Vec::new(), None), expected) {
+                (Ok(planned), Ok(expected)) if !expected.is_empty() => {
+                    assert_eq!(planned.keys(), expected, "{seed}: {glob}");
+                    matched += 1;
+                }
+                (Err(Error::Missing(_)), Ok(expected)) if expected.is_empty() => {}
+                (Err(Error::Invalid(_)), Err(_)) => bad += 1,
+                (planned, expected) => panic!("{seed}: {glob}: {:?}, {expected:?}", planned.err()),
+            }
+        }
+    }
+    assert!(matched > 200 && bad > 200, "{matched} matched, {bad} bad");
 }
 
 #[test]
