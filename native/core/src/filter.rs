@@ -61,9 +61,12 @@ impl Value {
         match (self, other) {
             (Value::Bool(a), Value::Bool(b)) => a.partial_cmp(b),
             (Value::Int(a), Value::Int(b)) => a.partial_cmp(b),
-            (Value::Int(a), Value::Float(b)) => (*a as f64).partial_cmp(b),
-            (Value::Float(a), Value::Int(b)) => a.partial_cmp(&(*b as f64)),
-            (Value::Float(a), Value::Float(b)) => a.partial_cmp(b),
+            (Value::Int(a), Value::Float(_)) => Value::Float(*a as f64).compare(other),
+            (Value::Float(_), Value::Int(b)) => self.compare(&Value::Float(*b as f64)),
+            // In Spark, NaN equals itself and is greater than every other number.
+            (Value::Float(a), Value::Float(b)) => {
+                a.partial_cmp(b).or_else(|| a.is_nan().partial_cmp(&b.is_nan()))
+            }
             (Value::Text(a), Value::Text(b)) => a.partial_cmp(b),
             _ => None,
         }

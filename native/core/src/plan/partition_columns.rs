@@ -1,10 +1,11 @@
 //! Columns whose values are in the names of `key=value` folders.
 
+use std::str::FromStr;
 use std::sync::Arc;
 
 use arrow_array::cast::AsArray;
 use arrow_array::types::*;
-use arrow_array::{Array, ArrayRef};
+use arrow_array::{Array, ArrayRef, PrimitiveArray};
 use arrow_schema::{DataType, Field};
 use jiff::tz::TimeZone;
 use percent_encoding::percent_decode_str;
@@ -59,7 +60,7 @@ impl PartitionColumns {
         zone: &TimeZone,
     ) -> ArrayRef {
         let texts = rows.map(|values| values.0[position].as_deref());
-        convert_texts(texts, self.0[position].data_type(), zone).expect("planning converted them")
+        convert(texts, self.0[position].data_type(), zone).expect("planning converted them")
     }
 
     /// The values of the files directly in `folder`. Planning has checked them with `typed`.
@@ -70,7 +71,7 @@ impl PartitionColumns {
     /// The values that the path of `folder` has settled.
     pub(crate) fn typed(&self, folder: &Location, zone: &TimeZone) -> Result<Vec<Option<Value>>> {
         let typed = |field: &Field, text: Option<String>| {
-            let array = convert_texts([text.as_deref()], field.data_type(), zone);
+            let array = convert([text.as_deref()].into_iter(), field.data_type(), zone);
             array.and_then(|array| first_value(&array)).map_err(|cause| {
                 Error::Invalid(format!(
                     "{folder}: bad value for the partition column '{0}': {cause}. \
@@ -104,6 +105,32 @@ fn text(field: &Field, folder: &str) -> Option<Option<String>> {
     let mut pairs = folder.split('/').filter_map(|name| name.split_once('='));
     let (_, text) = pairs.find(|(key, _)| unescape(*key).eq_ignore_ascii_case(field.name()))?;
     Some((!text.is_empty() && text != NULL).then(|| unescape(text).into_owned()))
+}
+
+/// Converts as fields do, but for floats: a folder may be named `NaN` or `-Infinity`, where a page
+/// that says so has no number.
+fn convert<'a>(
+    texts: impl Iterator<Item = Option<&'a str>>,
+    data_type: &DataType,
+    zone: &TimeZone,
+) -> Result<ArrayRef, String> {
+    match data_type {
+        DataType::Float32 => floats::<Float32Type>(texts),
+        DataType::Float64 => floats::<Float64Type>(texts),
+        _ => convert_texts(texts, data_type, zone),
+    }
+}
+
+fn floats<'a, T: ArrowPrimitiveType<Native: FromStr>>(
+    texts: impl Iterator<Item = Option<&'a str>>,
+) -> Result<ArrayRef, String> {
+    let parse = |text: &str| text.trim().parse().map_err(|_| format!("{text:?} is not a number"));
+    let numbers = texts.map(|text| text.map(parse).transpose());
+    Ok(Arc::new(
+        numbers
+            .collect::<Result<Vec<Option<T::Native>>, _>>()
+            .map(PrimitiveArray::<T>::from_iter)?,
+    ))
 }
 
 fn first_value(array: &ArrayRef) -> Result<Value, String> {

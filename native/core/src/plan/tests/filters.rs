@@ -3,6 +3,7 @@ use arrow_array::types::Date32Type;
 use fastrand::Rng;
 use jiff::tz::TimeZone;
 use serde_json::json;
+use trawl_mock::rounds;
 
 use super::*;
 use crate::{Op, Value};
@@ -93,7 +94,7 @@ fn random_filter(random: &mut Rng, rows: &[Row], depth: u8) -> (Filter, Oracle) 
 
 #[test]
 fn filters_keep_exactly_the_rows_that_sql_keeps() {
-    for seed in 0..200 {
+    for seed in 0..rounds(200) {
         let random = &mut Rng::with_seed(seed);
         let place = Place::memory(seed % 3 > 0, random.usize(1..6));
         let row = |id: usize| {
@@ -159,6 +160,55 @@ fn folders_give_values_and_a_file_outside_them_gets_nulls() {
     for ddl in ["day", "day date,", "day dat"] {
         assert!(place.refusal(&["d"], &[("partitionColumns", ddl)]).contains("partitionColumns"));
     }
+}
+
+#[test]
+fn floats_in_folders_are_read_and_ordered_as_in_spark() {
+    let keys = ["x=-Infinity/a", "x=-0.0/a", "x=1.0E10/a", "x=Infinity/a", "x=NaN/a"];
+    let place = Place::memory(true, 2).with(&keys);
+    let compare = |op| json!({"compare": {"column": "x", "op": op, "value": 0.0}});
+    let listed = json!({"in": {"column": "x", "values": [1e10, 0.0]}});
+    for ddl in ["x double", "x float"] {
+        for (json, expected) in [
+            (compare("lt"), &keys[..1]),
+            (compare("eq"), &keys[1..2]),
+            (compare("gt"), &keys[2..]),
+            (json!({"not": compare("le")}), &keys[2..]),
+            (listed.clone(), &keys[1..3]),
+        ] {
+            let planned = place.query(&[""], &[("partitionColumns", ddl)], filter(json), None);
+            assert_eq!(planned.unwrap().keys(), sorted(expected.iter().copied()));
+        }
+    }
+}
+
+#[test]
+fn any_declaration_and_any_folder_give_a_column_or_a_refusal() {
+    let types = "string|INT|double|float|decimal(38, 2)|date|timestamp|timestamp_ntz|boolean|byte";
+    let words = format!("x|x |`|`a,b`| |:|,|, y int|(|)|中|{types}");
+    let spellings =
+        "0|1|9|-|.|E|e9999|NaN|%|%3A|%FF| |=|中|2024-01-02|T03:04|Z|true|99999999999999";
+    let [types, words, spellings] =
+        [types, &words, spellings].map(|all| Vec::from_iter(all.split('|')));
+    let (random, mut converted) = (&mut Rng::with_seed(0), 0);
+    for _ in 0..rounds(20_000) {
+        let ddl = match random.bool() {
+            true => garbage(random, &words, 6),
+            false => format!("x {}", random.choice(&types).unwrap()),
+        };
+        let Ok(columns) = PartitionColumns::parse(&ddl) else { continue };
+        let folder = trawl_store::Root::disk().at(format!("X={}/", garbage(random, &spellings, 4)));
+        match columns.typed(&folder, &TimeZone::UTC) {
+            Ok(typed) => {
+                let column = columns.array(0, [columns.values(&folder.key)].iter(), &TimeZone::UTC);
+                assert_eq!(column.data_type(), columns.fields()[0].data_type());
+                assert_eq!(column.is_null(0), matches!(typed[0], None | Some(Value::Null)));
+                converted += usize::from(column.is_valid(0));
+            }
+            Err(error) => assert!(error.to_string().contains(&folder.key), "{error}"),
+        }
+    }
+    assert!(converted > 1000, "{converted}");
 }
 
 #[test]
