@@ -121,6 +121,11 @@ impl Location {
         }
     }
 
+    /// Whether [`parse`](Self::parse) starts `path` from the working folder.
+    pub fn is_relative(path: &str) -> bool {
+        !path.starts_with('/') && split_scheme(path).is_none()
+    }
+
     /// The location of a local path, which may be relative and need not be UTF-8.
     pub fn from_local(path: &Path) -> Result<Self> {
         let absolute =

@@ -13,7 +13,7 @@ use trawl_store::{Body, Entry, Get, Location, Object, Root, runtime};
 use super::pack::{Pack, Sorter};
 use super::selector::Tally;
 use super::span::split_name;
-use super::survey::{Found, Goal, IN_FLIGHT, Survey};
+use super::survey::{Found, Goal, Survey};
 use super::work::{Kind, Work};
 use crate::read::lines::Lines;
 use crate::{Error, Result};
@@ -67,12 +67,15 @@ impl Survey {
         let working_folder = self.session.locate(".")?;
         let mut base = None;
         while let Some(paths) = batches.recv().await {
-            if base.is_none() && paths.iter().any(|path| is_relative(path)) {
+            if base.is_none() && paths.iter().any(|path| Location::is_relative(path)) {
                 base = Some(self.find_base(&manifest, &paths).await?);
             }
             let mut named = named.lock();
             for path in paths {
-                let base = base.as_ref().filter(|_| is_relative(&path)).unwrap_or(&working_folder);
+                let base = base
+                    .as_ref()
+                    .filter(|_| Location::is_relative(&path))
+                    .unwrap_or(&working_folder);
                 let Location { root, key } = locate(&path, base).map_err(|error| bad(&error))?;
                 named.entry(root).or_default().push(Object {
                     key,
@@ -94,8 +97,11 @@ impl Survey {
         let (store, (own, _)) = (self.store(&manifest.root)?, split_name(&manifest.key));
         let folders = own.match_indices('/').rev().map(|(at, _)| &own[..=at]).chain([""]);
         for folder in folders.map(|folder| manifest.root.at(folder)).collect::<Vec<_>>() {
-            for path in
-                paths.iter().filter(|path| is_relative(path)).take(PROBES).collect::<Vec<_>>()
+            for path in paths
+                .iter()
+                .filter(|path| Location::is_relative(path))
+                .take(PROBES)
+                .collect::<Vec<_>>()
             {
                 match store.stat(&locate(path, &folder)?.key, &self.counters).await {
                     Ok(Some(Entry::Object(_))) => return Ok(folder),
@@ -117,7 +123,8 @@ impl Survey {
             let (store, counters) = (Arc::clone(&store), self.counters.clone());
             async move { store.stat(&key, &counters).await.map(|entry| (key, entry)) }
         };
-        let at_once = if root.is_disk() { 4 } else { IN_FLIGHT as usize };
+        // These requests are as small as a fetch is, so the store's own window is what bounds them.
+        let at_once = if root.is_disk() { 4 } else { BATCH };
         let mut entries = stream::iter(names.into_objects()).map(stat).buffered(at_once);
         let (mut taken, mut tally) = (Vec::new(), Tally::default());
         while let Some((key, entry)) = entries.try_next().await? {
@@ -132,8 +139,8 @@ impl Survey {
                     continue;
                 }
                 None => {
-                    "does not exist. To go on without such files, \
-                     set the option ignoreMissingFiles=true"
+                    "does not exist. A manifest has one path a line, with no header and no other \
+                     column. To go on without missing files, set the option ignoreMissingFiles=true"
                 }
                 Some(Entry::Folder) => "is a folder. A manifest names each file",
             };
@@ -145,13 +152,9 @@ impl Survey {
     }
 }
 
-fn is_relative(path: &str) -> bool {
-    !path.starts_with('/') && !path.split('/').next().is_some_and(|first| first.ends_with(':'))
-}
-
 /// In a bucket `//` is part of a key, so only dots at the start of a path are resolved.
 fn locate(path: &str, base: &Location) -> Result<Location> {
-    if is_relative(path) && !path.starts_with('.') && !base.root.is_disk() {
+    if Location::is_relative(path) && !path.starts_with('.') && !base.root.is_disk() {
         return Ok(base.child(path));
     }
     Ok(Location::parse(path, Some(base))?)
@@ -163,16 +166,25 @@ fn send_lines(body: Body, sender: &mpsc::Sender<Vec<String>>) -> Result<(), Stri
     let mut lines = Lines::new(input, None).map_err(|error| error.to_string())?;
     let mut batch = Vec::new();
     while let Some(line) = lines.next_line().map_err(|error| error.to_string())? {
-        let text = line.text().ok().filter(|text| text.len() <= LONGEST_PATH);
-        let Some(text) = text else {
-            return Err(format!("the line at byte {} is not a path in UTF-8", line.offset));
+        let is_path = |text: &str| text.len() <= LONGEST_PATH && !text.contains('\0');
+        let Some(text) = line.text().ok().filter(|text| is_path(text)) else {
+            return Err(format!(
+                "the line at byte {} is not a path in UTF-8, of at most {LONGEST_PATH} bytes",
+                line.offset
+            ));
         };
-        batch.extend(Some(text.trim()).filter(|path| !path.is_empty()).map(String::from));
+        batch.extend(Some(unquote(text.trim())).filter(|path| !path.is_empty()));
         if batch.len() == BATCH && sender.blocking_send(std::mem::take(&mut batch)).is_err() {
             return Ok(());
         }
     }
     sender.blocking_send(batch).or(Ok(()))
+}
+
+/// A list that was saved as CSV of one column has some or all of its lines in quotes.
+fn unquote(line: &str) -> String {
+    let quoted = line.strip_prefix('"').and_then(|rest| rest.strip_suffix('"'));
+    quoted.map_or_else(|| line.into(), |path| path.replace(r#""""#, r#"""#))
 }
 
 /// A download, for a thread that may block.

@@ -1,6 +1,8 @@
 use std::io::Write;
 
+use fastrand::Rng;
 use flate2::write::GzEncoder;
+use trawl_mock::rounds;
 
 use super::*;
 use crate::Value;
@@ -25,6 +27,66 @@ fn a_manifest_is_read_however_it_was_saved() {
         }
         assert_eq!(place.keys(&["m/list*"], &[MANIFEST, ("pathGlobFilter", "[bc]")]), keys[3..]);
     }
+}
+
+#[test]
+fn any_names_are_found_whether_quoted_or_not() {
+    for seed in 0..rounds(30) {
+        let random = &mut Rng::with_seed(seed);
+        let keys = random_keys(random, 20, "ab中 ,\"*[%#:");
+        let keys = sorted(keys.iter().map(|key| format!("m/{key}")));
+        let place = Place::disk().with(&keys);
+        let listed = sorted(keys.iter().filter(|_| random.u8(..4) > 0));
+        let line = |key: &String| {
+            let start = if key.contains(":/") { "./" } else { random.choice(["", "./"]).unwrap() };
+            let path = match random.bool() {
+                true => format!("{start}{}", &key[2..]),
+                false => format!("{}{key}", place.base),
+            };
+            let end = garbage(random, &["\n", "\r\n", "\r", " \t\n"], 2);
+            match path.contains(['"', ' ']) || random.bool() {
+                true => format!("\"{}\"{end}", path.replace('"', "\"\"")),
+                false => path + &end,
+            }
+        };
+        place.put("m/list", listed.iter().map(line).collect::<String>());
+        assert_eq!(place.keys(&["m/list"], &[MANIFEST]), listed, "{seed}");
+    }
+}
+
+#[test]
+fn any_bytes_give_files_or_a_refusal() {
+    // No cloud's scheme can be spelt with these, so nothing leaves the disk.
+    let parts =
+        b"a|a|a|b/c|\n|\n|\n|\r|./|/|:|\"| |\0|\xFF\xFE|\xEF\xBB\xBF|\x1f\x8b\x08|PK\x03\x04";
+    let parts: Vec<_> = parts.split(|byte| *byte == b'|').collect();
+    let (place, random) = (Place::disk().with(&["a", "b/c"]), &mut Rng::with_seed(0));
+    let mut found = 0;
+    for _ in 0..rounds(1000) {
+        let bytes = (0..random.usize(..7)).flat_map(|_| *random.choice(&parts).unwrap());
+        let bytes: Vec<u8> = bytes.copied().collect();
+        place.put("list", &bytes);
+        match place.query(&["list"], &[MANIFEST], Vec::new(), None) {
+            Ok(planned) => {
+                let keys = planned.keys();
+                assert!(keys.iter().all(|key| key == "a" || key == "b/c"), "{bytes:?}");
+                found += keys.len();
+            }
+            Err(error) => assert!(error.is_usage(), "{bytes:?}: {error}"),
+        }
+    }
+    assert!(found > 20, "{found}");
+}
+
+#[test]
+fn a_thousand_paths_are_looked_up_in_one_round_trip() {
+    let keys = numbered("", 4096);
+    let (disk, far) = (Place::disk(), Place::memory(true, 10).with(&keys));
+    disk.put("list", keys.iter().map(|key| format!("{}{key}\n", far.base)).collect::<String>());
+    let scan = Scan::new(disk.request(&["list"], &[MANIFEST]).unwrap(), None, Vec::new(), None);
+    let partitions = plan(&scan.unwrap(), None, &|| false).unwrap();
+    assert_eq!(partitions.iter().map(Partition::file_count).sum::<u64>(), 4096);
+    assert_eq!(far.store().state().rounds, 4);
 }
 
 #[test]
@@ -58,6 +120,8 @@ fn what_is_wrong_with_a_manifest_is_named() {
             place.query(&["list"], &[MANIFEST], Vec::new(), None).err().unwrap().to_string()
         };
         assert!(failure(b"a\n\xFF\xFE").contains("list cannot be read: the line at byte 2"));
+        assert!(failure(b"a\0b\0").contains("list cannot be read: the line at byte 0"));
+        assert!(failure(b"path,size\na,1").contains("no header and no other column"));
         assert!(failure(b"\x1f\x8b\x08\0\0\0\0\0\0\0").contains("list cannot be read"));
         let message = failure(b"gone\na");
         assert!(message.contains("/gone") && message.contains("ignoreMissingFiles"), "{message}");
