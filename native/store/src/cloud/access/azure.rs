@@ -18,6 +18,13 @@ const UNTRANSLATED: [&str; 8] = [
     "encryption.encoded.client-provided-key",
     "sas.token.provider.type",
 ];
+/// Where Azure's clouds, and OneLake, have their accounts.
+const DOMAINS: [&str; 4] = [
+    ".core.windows.net",
+    ".core.usgovcloudapi.net",
+    ".core.chinacloudapi.cn",
+    ".fabric.microsoft.com",
+];
 /// The options of `object_store` that come from the environment, and their variables.
 const VARIABLES: [(&str, &[&str]); 9] = [
     ("access_key", &["AZURE_STORAGE_ACCOUNT_KEY", "AZURE_STORAGE_KEY"]),
@@ -44,6 +51,11 @@ pub(super) fn find(sources: &Sources) -> Found<Access> {
     let endpoint = sources.settings.endpoint.as_deref();
     let endpoint = match endpoint.or_else(|| field(connection.as_deref()?, "BlobEndpoint")) {
         Some(endpoint) => endpoint_url(endpoint, "https")?,
+        // The environment's tokens are not tied to a host, and a manifest's author can name any.
+        None if hadoop.is_none() && !DOMAINS.iter().any(|domain| host.ends_with(domain)) => {
+            let mend = "write ACCOUNT.dfs.core.windows.net, or give the option endpoint";
+            return Err(Refusal::Invalid(format!("{host} is not a host of Azure's; {mend}")));
+        }
         // Every account serves the Blob API, with a hierarchical namespace or without.
         None => format!("https://{}", host.replacen(".dfs.", ".blob.", 1)),
     };
@@ -112,6 +124,11 @@ fn as_hadoop(
 fn oauth(hadoop: &Hadoop) -> Found<(String, Options)> {
     const PROVIDER: &str = "account.oauth.provider.type";
     const ENDPOINT: &str = "account.oauth2.client.endpoint";
+    // An account takes the general provider only if OAuth is the general type too.
+    let general_type = hadoop.all.get("fs.azure.account.auth.type").map(|kind| kind.trim());
+    if general_type != Some("OAuth") {
+        Hadoop { all: hadoop.all, forms: hadoop.forms[..1].to_vec() }.require(PROVIDER)?;
+    }
     let optional = |name| hadoop.get(&format!("account.oauth2.{name}")).map(str::to_owned);
     let required = |name| hadoop.require(&format!("account.oauth2.{name}")).map(Some);
     let options = match hadoop

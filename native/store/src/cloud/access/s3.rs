@@ -1,6 +1,8 @@
 //! `fs.s3a.*` with its per-bucket overrides, or AWS's variables and profiles.
 
 use std::collections::BTreeMap;
+use std::io::ErrorKind::InvalidData;
+use std::path::Path;
 
 use super::{
     Access, Api, Credentials, Found, Hadoop, Identity, Options, REGION, Refusal, Sources,
@@ -14,6 +16,7 @@ const PROVIDER_PACKAGES: [&str; 4] = [
     "com.amazonaws.auth",
     "software.amazon.awssdk.auth.credentials",
 ];
+/// As in Hadoop's `core-default.xml`.
 const DEFAULT_PROVIDERS: [&str; 4] = [
     "TemporaryAWSCredentialsProvider",
     "SimpleAWSCredentialsProvider",
@@ -42,7 +45,7 @@ pub(super) fn find(sources: &Sources) -> Found<Access> {
     let identity = match &hadoop {
         _ if settings.anonymous => Identity::anonymous(),
         Some(hadoop) => as_hadoop(sources, hadoop)?,
-        None => default_chain(sources)?,
+        None => default_chain(sources, profile_files(sources))?,
     };
     let scheme = if flag("connection.ssl.enabled") == Some(false) { "http" } else { "https" };
     let endpoint = settings.endpoint.clone().or_else(|| match hadoop {
@@ -151,6 +154,8 @@ fn as_hadoop(sources: &Sources, hadoop: &Hadoop) -> Found<Identity> {
     }
     let providers = match hadoop.get(PROVIDERS) {
         Some(classes) => classes.split(',').map(known_class).collect(),
+        // For a blank list S3A has one of its own, whose order depends on the version.
+        None if hadoop.entry(PROVIDERS).is_some() => return Err(hadoop.untranslated(PROVIDERS)),
         None => DEFAULT_PROVIDERS.to_vec(),
     };
     let owned = |name| hadoop.get(name).map(str::to_owned);
@@ -177,10 +182,11 @@ fn as_hadoop(sources: &Sources, hadoop: &Hadoop) -> Found<Identity> {
             {
                 web_identity(sources)
             }
-            "DefaultAWSCredentialsProviderChain" | "DefaultCredentialsProvider"
-                if !has_properties =>
-            {
-                Some(default_chain(sources)?)
+            "DefaultCredentialsProvider" if !has_properties => {
+                Some(default_chain(sources, profile_files(sources))?)
+            }
+            "DefaultAWSCredentialsProviderChain" if !has_properties => {
+                Some(default_chain(sources, old_sdk_profile_file(sources))?)
             }
             _ => return Err(hadoop.untranslated(PROVIDERS)),
         };
@@ -202,11 +208,14 @@ fn known_class(class: &str) -> &str {
     known.map_or("", |(_, name)| name)
 }
 
-fn default_chain(sources: &Sources) -> Found<Identity> {
+fn default_chain(
+    sources: &Sources,
+    profile_files: impl IntoIterator<Item = String>,
+) -> Found<Identity> {
     if let Some(identity) = environment_keys(sources).or_else(|| web_identity(sources)) {
         return Ok(identity);
     }
-    profile(sources)?.map_or_else(|| machine(sources), Ok)
+    profile(sources, profile_files)?.map_or_else(|| machine(sources), Ok)
 }
 
 fn keys(
@@ -271,17 +280,37 @@ fn instance(sources: &Sources) -> Found<Identity> {
     Ok(Identity::new("the instance's role", Credentials::Aws(options.into_iter().collect())))
 }
 
-/// The keys of the chosen profile in `~/.aws`.
-fn profile(sources: &Sources) -> Found<Option<Identity>> {
+fn in_home(sources: &Sources, file: &str) -> Option<String> {
+    Some(format!("{}/.aws/{file}", sources.variable("HOME")?))
+}
+
+/// The files that hold profiles. The later one overrides the earlier.
+fn profile_files(sources: &Sources) -> Vec<String> {
+    let files = [("AWS_CONFIG_FILE", "config"), ("AWS_SHARED_CREDENTIALS_FILE", "credentials")];
+    let path = |(variable, file)| sources.variable(variable).or_else(|| in_home(sources, file));
+    files.into_iter().filter_map(path).collect()
+}
+
+/// Version 1 of the Java SDK reads one file, and has a variable of its own for it.
+fn old_sdk_profile_file(sources: &Sources) -> Option<String> {
+    let existing = |file| in_home(sources, file).filter(|path| Path::new(path).is_file());
+    let chosen = sources.variable("AWS_CREDENTIAL_PROFILES_FILE");
+    chosen.or_else(|| ["credentials", "config"].into_iter().find_map(existing))
+}
+
+/// The keys of the chosen profile.
+fn profile(sources: &Sources, files: impl IntoIterator<Item = String>) -> Found<Option<Identity>> {
     let chosen = sources.variable("AWS_PROFILE");
     let name = chosen.as_deref().unwrap_or("default");
     let mut values = BTreeMap::new();
-    for (variable, file) in
-        [("AWS_CONFIG_FILE", "config"), ("AWS_SHARED_CREDENTIALS_FILE", "credentials")]
-    {
-        let in_home = || Some(format!("{}/.aws/{file}", sources.variable("HOME")?));
-        let path = sources.variable(variable).or_else(in_home);
-        let text = path.and_then(|path| std::fs::read_to_string(path).ok()).unwrap_or_default();
+    for path in files {
+        let text = match std::fs::read_to_string(&path) {
+            // Passing over its keys would leave us with the machine's identity.
+            Err(error) if error.kind() == InvalidData => {
+                return Err(Refusal::Invalid(format!("{path} is not UTF-8; save it as UTF-8")));
+            }
+            text => text.unwrap_or_default(),
+        };
         let mut inside = false;
         for line in text.trim_start_matches('\u{FEFF}').lines().map(str::trim) {
             if let Some((section, _)) = line.strip_prefix('[').and_then(|rest| rest.split_once(']'))

@@ -37,6 +37,7 @@ fn home() -> tempfile::TempDir {
         (".config/gcloud/application_default_credentials.json", r#"{"type": "authorized_user"}"#),
         (".aws/credentials", "[default]\r\naws_access_key_id = a\r\naws_secret_access_key = b\r\n"),
         (".aws/config", "[profile work]\nsso_session = x\n"),
+        ("empty", ""),
         ("key.json", r#"{"type": "service_account"}"#),
         ("federated.json", r#"{"type": "external_account"}"#),
     ] {
@@ -55,6 +56,8 @@ fn the_identity_is_the_one_that_hadoop_or_the_sdk_would_take() {
     let variables = "AWS_ACCESS_KEY_ID=a AWS_SECRET_ACCESS_KEY=hunter2";
     let provider = "fs.s3a.aws.credentials.provider";
     let chain = format!("{provider}=com.amazonaws.auth.DefaultAWSCredentialsProviderChain");
+    let new_chain =
+        format!("{provider}=software.amazon.awssdk.auth.credentials.DefaultCredentialsProvider");
     for (root, words, source) in [
         (GS, "HOME=~", "the VM's service account"),
         (GS, "alone HOME=~", "the key file of gcloud's login"),
@@ -86,6 +89,9 @@ fn the_identity_is_the_one_that_hadoop_or_the_sdk_would_take() {
         (S3, "HOME=~ AWS_ROLE_ARN=r AWS_WEB_IDENTITY_TOKEN_FILE=f", "the instance's role"),
         (S3, "AWS_CONTAINER_CREDENTIALS_RELATIVE_URI=/x", "AWS_CONTAINER"),
         (S3, &format!("{keys} {chain} HOME=~"), "the AWS profile default"),
+        (S3, &format!("{chain} HOME=~ AWS_CREDENTIAL_PROFILES_FILE=~/empty"), "the instance's"),
+        (S3, &format!("{chain} HOME=~ AWS_SHARED_CREDENTIALS_FILE=~/empty"), "the AWS profile"),
+        (S3, &format!("{new_chain} HOME=~ AWS_SHARED_CREDENTIALS_FILE=~/empty"), "the instance's"),
         (S3, "alone HOME=~ AWS_ROLE_ARN=r AWS_WEB_IDENTITY_TOKEN_FILE=f", "AWS_ROLE_ARN"),
         (
             ABFS,
@@ -154,6 +160,7 @@ fn what_cannot_be_translated_is_left_to_hadoop_by_name() {
             "fs.s3a.aws.credentials.provider=org.apache.hadoop.fs.s3a.auth.AssumedRoleCredentialProvider",
         ),
         (S3, "fs.s3a.bucket.data.aws.credentials.provider=com.mine.SimpleAWSCredentialsProvider"),
+        (S3, "fs.s3a.aws.credentials.provider="),
         (S3, "fs.s3a.bucket.data.fs.s3a.secret.key=hunter2"),
         (S3, "fs.s3a.bucket.data.encryption.algorithm=SSE-C"),
         (S3, "fs.s3a.server-side-encryption-algorithm=CSE-KMS"),
@@ -175,6 +182,9 @@ fn what_cannot_be_translated_is_left_to_hadoop_by_name() {
 
 #[test]
 fn mistakes_are_named_and_not_echoed() {
+    let utf16 = tempfile::NamedTempFile::new().unwrap();
+    std::fs::write(&utf16, b"\xFF\xFE[\0").unwrap();
+    let own_type = AZURE_OAUTH.replace("auth.type=", "auth.type.me.dfs.core.windows.net=");
     for (root, words, named) in [
         (GS, "fs.gs.auth.service.account.json.keyfile={hunter2}", "json.keyfile"),
         (GS, "endpoint=https://me:hunter2@host", "endpoint"),
@@ -183,6 +193,9 @@ fn mistakes_are_named_and_not_echoed() {
         ("abfss://data", "", "ACCOUNT"),
         ("gs://data-*", "", "glob"),
         (S3, "alone AWS_PROFILE=typo", "AWS_PROFILE"),
+        (S3, &format!("alone AWS_SHARED_CREDENTIALS_FILE={}", utf16.path().display()), "UTF-8"),
+        (ABFS, &format!("{own_type}.MsiTokenProvider"), "provider.type.me.dfs.core.windows.net"),
+        ("abfss://data@me.dfs.example", "alone AZURE_STORAGE_SAS_TOKEN=sig=hunter2", "endpoint"),
     ] {
         let found = outcome(root, words);
         assert!(found.starts_with("Invalid") && found.contains(named), "{words}: {found}");
