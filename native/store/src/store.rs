@@ -59,6 +59,7 @@ pub trait Store: Send + Sync {
 
     /// Makes `to` appear, whole and at once, with the bytes of any number of pieces, in order.
     /// The pieces, and what this leaves in the folder `scratch`, are for the caller to clear.
+    /// After a failure through Hadoop, what is there besides [`Piece::joined`] is the old `to`.
     async fn join(
         &self,
         pieces: &[Piece],
@@ -243,7 +244,7 @@ pub struct Piece {
 
 impl Piece {
     /// Where a store that cannot publish while joining gathers `pieces` first.
-    pub(crate) fn joined(pieces: &[Piece], scratch: &str) -> Self {
+    pub fn joined(pieces: &[Piece], scratch: &str) -> Self {
         let length = pieces.iter().map(|piece| piece.length).sum();
         Self { key: format!("{scratch}joined"), length }
     }

@@ -112,12 +112,23 @@ impl Commit<'_> {
             return Ok(());
         }
         // Most of Hadoop's file systems cannot replace a file, so the old one is moved to `scratch`.
-        let may_be_moved = job.replaces() && !store.lists_ranges();
-        if may_be_moved && !matches!(store.stat(key, counters).await, Ok(Some(_))) {
+        // Their renames may copy, so a file at `key` is no sign that either one is whole there.
+        if if_exists == IfExists::Replace
+            && !store.lists_ranges()
+            && self.may_hold_old(&scratch).await
+        {
             let scratch = job.target.root.at(scratch).to_string();
             return Err(Error::Displaced { path: job.target.to_string(), scratch, cause });
         }
         Err(cause.into())
+    }
+
+    async fn may_hold_old(&self, scratch: &str) -> bool {
+        let Staging { store, counters, .. } = &self.staging;
+        let new = &Piece::joined(&[], scratch).key;
+        let pages = store.list(Listing::shallow(scratch), counters);
+        let found = pages.try_any(async |page| page.objects.iter().any(|file| file.key != *new));
+        found.await.unwrap_or(true)
     }
 
     /// Removes `_SUCCESS`, publishes, deletes the old output, and writes `_SUCCESS`.

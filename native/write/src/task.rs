@@ -64,12 +64,7 @@ impl TaskWriter {
         spark_rows(rows, fields).try_for_each(|row| self.parts.write(&self.job, row, stop))
     }
 
-    /// Waits until all is staged.
-    pub fn finish(self) -> Result<TaskOutput> {
-        self.finish_or_stop(&mut || false)
-    }
-
-    /// As [`finish`](Self::finish), asking `stop` whether to give up.
+    /// Waits until all is staged, asking `stop` whether to give up.
     pub fn finish_or_stop(mut self, stop: &mut dyn FnMut() -> bool) -> Result<TaskOutput> {
         self.parts.close(&self.job, stop)?;
         self.parts.uploads.finish(stop)?;

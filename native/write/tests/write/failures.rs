@@ -87,15 +87,18 @@ fn so_does_a_driver_that_is_killed_at_any_step() {
 
 #[test]
 fn an_old_file_that_was_moved_aside_is_not_cleared_with_the_staging() {
-    let place = Place::disk();
-    let output = || place.output("out", Layout::SingleFile, Overwrite);
-    place.write(output(), &[&["old"]]);
-    let job = place.begin(output());
-    let outputs = stage_all(&job, &[&["new"]]);
-    place.plan.strands_old_file.store(true, SeqCst);
-    let error = job.commit(outputs).unwrap_err().to_string();
-    assert!(error.contains("/join/ holds the old one"), "{error}");
-    assert_eq!(lines(&place.files()), ["new", "old"]);
+    for comes_meanwhile in [false, true] {
+        let place = Place::disk();
+        let output = || place.output("out", Layout::SingleFile, Overwrite);
+        let early = comes_meanwhile.then(|| place.begin(output()));
+        place.write(output(), &[&["old"]]);
+        let job = early.unwrap_or_else(|| place.begin(output()));
+        let outputs = stage_all(&job, &[&["new"]]);
+        place.plan.strands_old_file.store(true, SeqCst);
+        let error = job.commit(outputs).unwrap_err().to_string();
+        assert!(error.contains("/join/ holds the old one"), "{error}");
+        assert_eq!(lines(&place.files()), ["new", "old", "cut"]);
+    }
 }
 
 #[test]
@@ -137,8 +140,9 @@ fn a_failed_upload_fails_its_task_and_is_cleared() {
         let call = usize::from(matches!(place.ground, Ground::Bucket(_)));
         place.plan.fail(call..call + 1);
         let mut writer = TaskWriter::new(&job, 0, 0).unwrap();
-        let written =
-            writer.write_batch(&batch(&[&*large; 40], false)).and_then(|()| writer.finish());
+        let written = writer
+            .write_batch(&batch(&[&*large; 40], false))
+            .and_then(|()| writer.finish_or_stop(&mut || false));
         assert!(matches!(written, Err(Error::Store(_))), "{written:?}");
         job.abort().unwrap();
         assert_eq!(place.files().len(), 0);

@@ -5,7 +5,7 @@ use std::io::Read;
 use std::ops::Range;
 use std::path::Path;
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::SeqCst};
-use std::sync::{Arc, LazyLock, Mutex};
+use std::sync::{Arc, Mutex};
 
 use arrow_array::{ArrayRef, RecordBatch, StringArray};
 use async_trait::async_trait;
@@ -28,7 +28,7 @@ pub struct Plan {
     failing: Mutex<Range<usize>>,
     /// The disk takes `key=A` for `key=a`.
     pub ignores_case: AtomicBool,
-    /// The disk replaces a file as most of Hadoop's file systems do, and fails half way.
+    /// The disk replaces a file as most of Hadoop's file systems do, and fails while it copies.
     pub strands_old_file: AtomicBool,
 }
 
@@ -70,10 +70,9 @@ impl Place {
     pub fn disk() -> Self {
         trawl_store::register_fallback(Box::new(|root, _| {
             let plan = PLANS.lock().unwrap()[root.authority().parse::<usize>().unwrap()].clone();
-            Ok(Arc::new(FailingDisk { disk: DISK.clone(), plan }))
+            let disk = trawl_store::open(&Root::disk(), &Settings::default())?;
+            Ok(Arc::new(FailingDisk { disk, plan }))
         }));
-        // `open` holds a lock while it calls the fallback, which therefore cannot open the disk.
-        LazyLock::force(&DISK);
         let (dir, plan) = (TempDir::new().unwrap(), Arc::<Plan>::default());
         let mut plans = PLANS.lock().unwrap();
         let path = format!("failing://{}{}", plans.len(), dir.path().display());
@@ -175,7 +174,7 @@ pub fn stage(
 ) -> trawl_write::Result<TaskOutput> {
     let mut writer = TaskWriter::new(job, partition, attempt)?;
     writer.write_batch(&batch(values, job.partition_columns().count() > 0))?;
-    writer.finish()
+    writer.finish_or_stop(&mut || false)
 }
 
 pub fn stage_all(job: &WriteJob, partitions: &[&[&str]]) -> Vec<TaskOutput> {
@@ -218,9 +217,6 @@ fn walk(path: &Path, prefix: &str, files: &mut BTreeMap<String, Vec<u8>>) {
         }
     }
 }
-
-static DISK: LazyLock<Arc<dyn Store>> =
-    LazyLock::new(|| trawl_store::open(&Root::disk(), &Settings::default()).unwrap());
 
 /// The real disk store, behind a [`Plan`]. Permissions would not stop a test that runs as root.
 struct FailingDisk {
@@ -294,6 +290,7 @@ impl Store for FailingDisk {
             let path = |key: &str| self.root().at(key).local_path().unwrap();
             std::fs::create_dir(path(scratch)).unwrap();
             std::fs::rename(path(to), path(scratch).join("aside")).unwrap();
+            std::fs::write(path(to), "cut").unwrap();
             return Err(Error::new(ErrorKind::Unavailable, "disk", "an injected failure"));
         }
         self.disk()?.join(pieces, to, scratch, if_exists, counters).await
