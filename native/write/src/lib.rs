@@ -23,4 +23,5 @@ pub use compress::Compression;
 pub use encode::{Format, JsonLines};
 pub use error::{Error, Result};
 pub use job::{Layout, Output, SaveMode, WriteJob};
+pub use staging::STAGING_PREFIX;
 pub use task::{TaskOutput, TaskWriter};

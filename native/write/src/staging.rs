@@ -12,12 +12,13 @@ use trawl_store::{Counters, Piece, Store};
 
 use crate::{Error, Layout, Result, WriteJob};
 
-const PREFIX: &str = ".trawl-";
+/// What the name of a staging folder starts with.
+pub const STAGING_PREFIX: &str = ".trawl-";
 const MARKER: &str = "open";
 
 /// Whether the key of a folder is that of some job's staging.
 pub(crate) fn is_one(folder: &str) -> bool {
-    folder.rsplit('/').nth(1).is_some_and(|name| name.starts_with(PREFIX))
+    folder.rsplit('/').nth(1).is_some_and(|name| name.starts_with(STAGING_PREFIX))
 }
 
 #[derive(Clone)]
@@ -39,7 +40,7 @@ impl Staging {
         Ok(Self {
             store: trawl_store::open(&job.target.root, &job.settings)?,
             counters: Counters::default(),
-            folder: format!("{parent}{PREFIX}{}/", job.id),
+            folder: format!("{parent}{STAGING_PREFIX}{}/", job.id),
             made_for_it: (made_for_it && !parent.is_empty()).then_some(parent),
         })
     }

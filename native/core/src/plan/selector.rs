@@ -5,6 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::ops::Bound::{Excluded, Included, Unbounded};
 
 use trawl_store::{Object, Root};
+use trawl_write::STAGING_PREFIX;
 
 use super::sieve::{Partitions, Sieve};
 use super::span::{common_prefix, past_prefix, split_name};
@@ -17,9 +18,6 @@ pub fn is_bookkeeping(name: &str) -> bool {
         || [".", "_committed_", "_started_"].iter().any(|start| name.starts_with(start))
         || ["._COPYING_", "_$folder$"].iter().any(|end| name.ends_with(end))
 }
-
-/// A write in progress keeps its unfinished files in a folder whose name starts so.
-const STAGING: &str = ".trawl-";
 
 pub(super) struct Selector {
     nodes: Vec<Node>,
@@ -132,7 +130,7 @@ impl Selector {
     }
 
     fn hides(&self, name: &str) -> bool {
-        if self.include_hidden { name.starts_with(STAGING) } else { is_bookkeeping(name) }
+        if self.include_hidden { name.starts_with(STAGING_PREFIX) } else { is_bookkeeping(name) }
     }
 
     fn start(&self, root: &Root) -> Progress {
@@ -167,7 +165,7 @@ impl Selector {
     fn children(&self, at: usize, name: &str, hidden: bool) -> impl Iterator<Item = usize> {
         let node = &self.nodes[at];
         let may_show = move |wildcard: &Wildcard| {
-            !hidden || wildcard.starts_with_dot() && !name.starts_with(STAGING)
+            !hidden || wildcard.starts_with_dot() && !name.starts_with(STAGING_PREFIX)
         };
         let matching =
             node.wildcards_for(name).filter(move |(w, _)| may_show(w) && w.matches(name));
