@@ -47,7 +47,7 @@ def test_short_fields_and_the_summary():
             "about": "A two-litre steel kettle for any stove.",
         }
     ]
-    assert "1 read, 0 skipped, 0 bad" in done.stderr
+    assert "1 file: 1 read, 0 skipped, 0 bad" in done.stderr
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
@@ -105,8 +105,13 @@ def test_never_overwrites_what_it_reads_through_a_link(tmp_path):
 
 def test_never_replaces_a_folder(tmp_path):
     (tmp_path / "kept").touch()
-    for options in [], ["--option", "singleFile=false"]:
-        trawl("extract", KETTLE, *TITLE, "-o", tmp_path, *options, code=2)
+    for output, mend in [
+        ([tmp_path], f"name a file, such as file:{tmp_path}/pages.jsonl"),
+        ([f"{tmp_path}/"], "add its name"),
+        ([tmp_path, "--option=singleFile=false"], "leave out the option singleFile"),
+        ([tmp_path, "--option=maxRecordsPerFile=1"], "leave out the option maxRecordsPerFile"),
+    ]:
+        assert mend in trawl("extract", KETTLE, *TITLE, "-o", *output, code=2).stderr
     assert list(tmp_path.iterdir()) == [tmp_path / "kept"]
 
 
@@ -150,6 +155,7 @@ def test_exit_codes_for_a_bad_file(tmp_path):
         (["extract", KETTLE, "--field", "t=//h1"], "XPath"),
         (["extract", KETTLE, *TITLE, "--option", "mod=PERMISSIVE"], "did you mean mode"),
         (["extract", KETTLE, *TITLE, "--option", "compression=gzip"], "-o OUT"),
+        (["extract", KETTLE, *TITLE, "--option", "compresion=gzip"], "did you mean compression"),
         (["ls", "hdfs://localhost/pages"], "Hadoop"),
     ],
 )
@@ -162,6 +168,16 @@ def test_ls():
     assert trawl("ls", f"{SAMPLE_PAGES}/*.html").stdout.splitlines() == paths
     size, _, path = trawl("ls", "-l", KETTLE).stdout.split(maxsplit=2)
     assert (int(size), path.strip()) == (KETTLE.stat().st_size, f"file:{KETTLE}")
+
+
+def test_a_listed_name_cannot_command_the_terminal_and_is_exact_in_a_pipe(tmp_path):
+    (tmp_path / "\x1b[31m").touch()
+    screen, terminal = pty.openpty()
+    subprocess.run([PROGRAM, "ls", "-q", tmp_path], stdout=terminal, check=True)
+    assert os.read(screen, 4096).strip().endswith(rb"/\u{1b}[31m")
+    os.close(terminal)
+    os.close(screen)
+    assert trawl("ls", tmp_path).stdout.endswith("/\x1b[31m\n")
 
 
 def test_pretty_shows_nulls_and_each_item():

@@ -3,27 +3,20 @@
 use std::{mem, process};
 
 use trawl_core::local::{self, Progress};
-use trawl_core::options::{Opt, read, write as write_options};
-use trawl_core::write::{self, Columns, SaveMode, TaskWriter};
+use trawl_core::write::{self, Columns, SaveMode, TaskWriter, WriteError};
 use trawl_core::{Error, Result, Scan, plan};
 
 use crate::args::Pair;
 use crate::{INTERRUPTED, report};
 
-/// The options of the read and of the write. Those of the store go to both.
-pub fn divide(options: &[Pair]) -> (Vec<Pair>, Vec<Pair>) {
-    fn without<T>(table: &[Opt<T>], options: &[Pair]) -> Vec<Pair> {
-        let is_in_table = |name| table.iter().any(|known| known.name.eq_ignore_ascii_case(name));
-        options.iter().filter(|(name, _)| !is_in_table(name)).cloned().collect()
-    }
-    (without(write_options::OPTIONS, options), without(read::OPTIONS, options))
-}
+/// `-o` always replaces, and replacing a folder would delete all that is in it.
+const FOLDER_OPTIONS: [&str; 3] = ["singleFile", "maxRecordsPerFile", "partitionOverwriteMode"];
 
 pub fn write(scan: Scan, output: &str, options: &[Pair], progress: &Progress) -> Result<()> {
-    // `-o` always replaces, and replacing a folder would delete all that is in it.
-    if options.iter().any(|(name, _)| name.eq_ignore_ascii_case("singleFile")) {
-        let mend = "-o always writes one file: name a file, and leave out the option singleFile";
-        return Err(Error::Invalid(mend.into()));
+    let refuse = |mend: String| Error::Invalid(format!("-o always writes one file: {mend}"));
+    let is_for_folders = |name| FOLDER_OPTIONS.iter().any(|known| known.eq_ignore_ascii_case(name));
+    if let Some((name, _)) = options.iter().find(|(name, _)| is_for_folders(name)) {
+        return Err(refuse(format!("leave out the option {name}")));
     }
     let options = [&[("singleFile".into(), "true".into())], options].concat();
     let columns = Columns::from_arrow(&scan.schema())?;
@@ -31,7 +24,12 @@ pub fn write(scan: Scan, output: &str, options: &[Pair], progress: &Progress) ->
     let mut job = write::job(output, &options, SaveMode::Overwrite, columns, &request.session)?;
 
     cancel_on_signal(progress.clone())?;
-    job.begin()?;
+    job.begin().map_err(|error| match error {
+        WriteError::FolderInTheWay(path) => {
+            refuse(format!("{path} is a folder; name a file, such as {path}/pages.jsonl"))
+        }
+        other => other.into(),
+    })?;
     let stage = || {
         if job.replaces() && plan::reads_at_or_below(&request, job.target())? {
             let mend = "is among the files to read; write it elsewhere";

@@ -11,7 +11,7 @@ use std::process::ExitCode;
 use arrow_schema::Schema;
 use clap::Parser;
 use trawl_core::local::Progress;
-use trawl_core::{Error, ReadRequest, Result, Scan, Session};
+use trawl_core::{Error, ReadRequest, Result, Scan, Session, options};
 
 use args::{Command, Extract, List, Pair, Source};
 use report::Report;
@@ -49,7 +49,7 @@ fn main() -> ExitCode {
 
 fn extract(arguments: &Extract, progress: &Progress) -> Result<()> {
     let Source { paths, options, .. } = &arguments.source;
-    let (mut reading, writing) = file::divide(options);
+    let [mut reading, writing] = options::divide(options)?;
     reading.extend(arguments.fields()?.map(|json| ("fields".into(), json)));
     let scan = Scan::new(request(paths, &reading)?, None, Vec::new(), None)?;
     match (&arguments.output, writing.iter().find(|pair| !reading.contains(pair))) {

@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 use std::fmt::Write as _;
-use std::io::{ErrorKind, Write};
+use std::io::{ErrorKind, IsTerminal, Write, stdout};
 
 use arrow_array::RecordBatch;
 use arrow_array::cast::AsArray;
@@ -11,6 +11,8 @@ use serde_json::value::RawValue;
 use trawl_core::local::{self, Progress};
 use trawl_core::write::JsonLines;
 use trawl_core::{Error, Result, Scan};
+
+use crate::report::harmless;
 
 /// The columns that [`listing`] takes.
 pub const LISTED: [&str; 3] = ["path", "length", "modificationTime"];
@@ -49,6 +51,7 @@ pub fn values(scan: Scan, progress: &Progress) -> Result<()> {
 }
 
 pub fn listing(scan: Scan, long: bool, progress: &Progress) -> Result<()> {
+    let is_shown = stdout().is_terminal();
     print(scan, progress, move |batch| {
         let paths = batch.column(0).as_string::<i32>();
         let lengths = batch.column(1).as_primitive::<Int64Type>();
@@ -61,7 +64,7 @@ pub fn listing(scan: Scan, long: bool, progress: &Progress) -> Result<()> {
             }
             let _ = writeln!(text, "{}", paths.value(row));
         }
-        Ok(text.into_bytes())
+        Ok(if is_shown { harmless(&text) } else { text }.into_bytes())
     })
 }
 
@@ -80,7 +83,7 @@ fn print(
     let texts = local::run(scan, progress, move |_, mut batches, emit| {
         (&mut batches).try_for_each(|batch| emit(spell(&batch?)?))
     })?;
-    let mut out = std::io::stdout().lock();
+    let mut out = stdout().lock();
     for text in texts {
         match out.write_all(&text?) {
             Ok(()) => {}

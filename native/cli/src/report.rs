@@ -11,14 +11,19 @@ use trawl_core::local::Progress;
 const REDRAW: Duration = Duration::from_millis(200);
 const BAR: &str = "{wide_bar} {human_pos}/{human_len} files, {msg}, {eta} left";
 
-/// Prints a message, which may quote a page, without letting it command the terminal.
+/// Prints a message, which may quote a page.
 pub fn say(message: &str) {
+    // After `2>&1 | head`, nobody is listening.
+    let _ = writeln!(stderr(), "{}", harmless(message));
+}
+
+/// `text` with its control characters spelt out, so that it cannot command a terminal.
+pub fn harmless(text: &str) -> String {
     let spell = |c: char| match c.is_control() && c != '\n' {
         true => c.escape_default().to_string(),
         false => c.to_string(),
     };
-    // After `2>&1 | head`, nobody is listening.
-    let _ = writeln!(stderr(), "{}", message.chars().map(spell).collect::<String>());
+    text.chars().map(spell).collect()
 }
 
 pub struct Report {
@@ -55,7 +60,9 @@ impl Report {
         ];
         let counts = counts.map(|(what, count)| format!("{} {what}", HumanCount(count))).join(", ");
         let (bytes, time) = (DecimalBytes(total("bytesRead")), self.started.elapsed());
-        format!("{} files: {counts}; {bytes} in {time:.2?}", HumanCount(total("filesListed")))
+        let listed = total("filesListed");
+        let files = if listed == 1 { "file" } else { "files" };
+        format!("{} {files}: {counts}; {bytes} in {time:.2?}", HumanCount(listed))
     }
 }
 

@@ -61,6 +61,7 @@ impl From<trawl_write::Error> for Error {
     fn from(error: trawl_write::Error) -> Self {
         match error {
             trawl_write::Error::Invalid(message) => Self::Invalid(message),
+            trawl_write::Error::FolderInTheWay(_) => Self::Invalid(error.to_string()),
             trawl_write::Error::Store(error) => Self::Store(error),
             trawl_write::Error::Cancelled => Self::Cancelled,
             other => Self::Write(other.to_string()),

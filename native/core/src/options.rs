@@ -123,20 +123,48 @@ pub fn parse<T: Default>(table: &[Opt<T>], pairs: &[(String, String)]) -> Result
         }
     }
     for (name, value) in pairs {
-        let lower = name.to_ascii_lowercase();
         if let Some(option) = find(table, name) {
             option.store(&mut given.options, value)?;
         } else if let Some(option) = find(&Given::SHARED, name) {
             option.store(&mut given, value)?;
-        } else if HADOOP_PREFIXES.iter().any(|prefix| lower.starts_with(prefix)) {
-            // Hadoop's own names are in lower case, but for a few that hold a class or an account.
-            let as_hadoop_spells = name.starts_with(|first: char| first.is_ascii_lowercase());
-            given.hadoop.insert(if as_hadoop_spells { name.clone() } else { lower }, value.clone());
-        } else if lower != ADDED_BY_SPARK {
-            return Err(unknown(table, name));
+        } else if let Some(setting) = hadoop_setting(name) {
+            given.hadoop.insert(setting, value.clone());
+        } else if !name.eq_ignore_ascii_case(ADDED_BY_SPARK) {
+            return Err(unknown(names(table), name));
         }
     }
     Ok(given)
+}
+
+/// Parts the options of a job into those of its read and those of its write. Shared ones go to both.
+pub fn divide(pairs: &[(String, String)]) -> Result<[Vec<(String, String)>; 2]> {
+    let (mut reading, mut writing) = (Vec::new(), Vec::new());
+    for pair @ (name, _) in pairs {
+        if find(read::OPTIONS, name).is_some() {
+            reading.push(pair.clone());
+        } else if find(write::OPTIONS, name).is_some() {
+            writing.push(pair.clone());
+        } else if find(&Given::<()>::SHARED, name).is_some() || hadoop_setting(name).is_some() {
+            reading.push(pair.clone());
+            writing.push(pair.clone());
+        } else {
+            return Err(unknown(names(read::OPTIONS).chain(names(write::OPTIONS)), name));
+        }
+    }
+    Ok([reading, writing])
+}
+
+/// The setting of Hadoop's that an option overrides, if any.
+fn hadoop_setting(name: &str) -> Option<String> {
+    let lower = name.to_ascii_lowercase();
+    let is_hadoops = HADOOP_PREFIXES.iter().any(|prefix| lower.starts_with(prefix));
+    // Hadoop's own names are in lower case, but for a few that hold a class or an account.
+    let as_hadoop_spells = name.starts_with(|first: char| first.is_ascii_lowercase());
+    is_hadoops.then(|| if as_hadoop_spells { name.into() } else { lower })
+}
+
+fn names<T>(table: &[Opt<T>]) -> impl Iterator<Item = &'static str> {
+    table.iter().map(|option| option.name)
 }
 
 fn find<'t, T>(table: &'t [Opt<T>], name: &str) -> Option<&'t Opt<T>> {
@@ -154,9 +182,8 @@ pub fn bad_value(name: &str, cause: impl std::fmt::Display) -> Error {
     Error::Invalid(format!("bad value for the option {name}: {cause}"))
 }
 
-fn unknown<T>(table: &[Opt<T>], name: &str) -> Error {
-    let shared = Given::<T>::SHARED.map(|option| option.name);
-    let names: Vec<_> = table.iter().map(|option| option.name).chain(shared).collect();
+fn unknown(known: impl Iterator<Item = &'static str>, name: &str) -> Error {
+    let names: Vec<_> = known.chain(names(&Given::<()>::SHARED)).collect();
     let synonym = SYNONYMS
         .iter()
         .find(|(theirs, ours)| theirs.eq_ignore_ascii_case(name) && names.contains(ours));

@@ -1,11 +1,13 @@
 //! From a user's path and options to a [`WriteJob`].
 
 mod inputs;
-mod secrets;
 
 use serde::Deserialize;
+use trawl_store::holds_secret;
 use trawl_write::Output;
-pub use trawl_write::{Columns, JsonLines, SaveMode, TaskOutput, TaskWriter, WriteJob};
+pub use trawl_write::{
+    Columns, Error as WriteError, JsonLines, SaveMode, TaskOutput, TaskWriter, WriteJob,
+};
 
 use crate::options::write::{Defaults, OPTIONS};
 use crate::{Error, Result, Session, options};
@@ -49,7 +51,13 @@ impl WriteRequest {
     pub fn job(self, columns: Columns) -> Result<WriteJob> {
         let Self { mut options, mode, mut session, printed, defaults } = self;
         let mut shown = options.iter().filter(|(name, _)| printed.contains(name));
-        shown.try_for_each(|(name, value)| secrets::refuse(name, value))?;
+        if let Some((name, _)) = shown.find(|(name, value)| holds_secret(name, value)) {
+            let setting = if name.eq_ignore_ascii_case("endpoint") { "*" } else { name };
+            return Err(Error::Invalid(format!(
+                "the option {name} holds a secret, and Spark prints this write option in its \
+                 plans and logs; give it in the setting spark.hadoop.{setting} instead"
+            )));
+        }
         let partition_by = match options.extract_if(.., |(name, _)| name == PARTITION_BY).last() {
             Some((_, names)) => serde_json::from_str(&names)
                 .map_err(|error| options::bad_value(PARTITION_BY, error))?,

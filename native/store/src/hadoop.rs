@@ -20,7 +20,7 @@ use calls::{Held, Operation, Slot};
 
 use crate::{
     Body, Counters, Download, Entry, Error, ErrorKind, Folder, Get, IfExists, Listing, Object,
-    Page, Pages, Piece, Result, Root, Settings, Store, Upload, register_fallback,
+    Page, Pages, Piece, Result, Root, Settings, Store, Upload, holds_secret, register_fallback,
 };
 
 /// Each call in progress takes a thread of the JVM.
@@ -96,18 +96,11 @@ impl Hadoop {
 
     /// A connector's message may quote its settings.
     fn without_secrets(&self, message: String) -> String {
-        let is_secret = |name: &str| {
-            let name = name.to_ascii_lowercase();
-            // Azure's names go on with an account's.
-            let words = ["secret", "password", "account.key.", "private.key", "refresh.token"];
-            words.iter().any(|word| name.contains(word))
-                || name.starts_with("fs.azure.sas.") && !name.contains("token.provider")
-                || name.ends_with(".key")
-                || name.ends_with(".token")
-        };
         // Shorter values are switches and numbers, which also occur in harmless text.
-        let secrets =
-            self.settings.iter().filter(|(name, value)| value.len() > 5 && is_secret(name));
+        let secrets = self
+            .settings
+            .iter()
+            .filter(|(name, value)| value.len() > 5 && holds_secret(name, value));
         secrets.fold(message, |message, (_, secret)| message.replace(secret, "***"))
     }
 }
@@ -291,7 +284,9 @@ mod tests {
             ("fs.azure.sas.container.a.blob.core.windows.net", "bad ***"),
             ("fs.azure.account.oauth2.refresh.token.a.dfs.core.windows.net", "bad ***"),
             ("fs.oss.accessKeySecret", "bad ***"),
+            ("fs.azure.encryption.encoded.client-provided-key.a.dfs.core.windows.net", "bad ***"),
             ("fs.azure.sas.token.provider.type", "bad hunter2"),
+            ("fs.s3a.delegation.token.binding", "bad hunter2"),
         ] {
             let hadoop = Some([(name.into(), "hunter2".into())].into());
             let store = Hadoop::new(&Root::disk(), &Settings { hadoop, ..Settings::default() });

@@ -20,7 +20,7 @@ pub use counters::Counters;
 pub use error::{Error, ErrorKind, Result};
 pub use location::{Location, Root};
 pub use open::{Fallback, Stores, open, register_fallback, runtime};
-pub use settings::Settings;
+pub use settings::{Settings, holds_secret};
 pub use store::{
     Body, Download, Entry, Folder, Get, IfExists, Listing, Object, Page, Pages, Piece, Store,
     Upload,

@@ -7,6 +7,11 @@ pub enum Error {
     /// The columns, the options and what is at the path do not go together. Nothing was written.
     #[error("{0}")]
     Invalid(String),
+    #[error(
+        "{0} already exists as a folder, which a single file never replaces; choose another \
+         name, or set singleFile=false"
+    )]
+    FolderInTheWay(String),
     /// A value that the format cannot hold.
     #[error("{0}")]
     Value(String),
@@ -15,10 +20,10 @@ pub enum Error {
     /// A step of a folder's commit failed.
     #[error("the commit to {path} failed, and {left}: {cause}")]
     Commit { path: String, left: &'static str, cause: trawl_store::Error },
-    /// A single file's replacement failed, and the old file was not seen in its place afterwards.
+    /// A single file's replacement failed, and the old file may still be set aside.
     #[error(
-        "replacing {path} failed: {cause}. If that file is gone, {scratch} holds the old one and \
-         the new one"
+        "replacing {path} failed: {cause}. If that file is gone or cut short, {scratch} holds the \
+         old one"
     )]
     Displaced { path: String, scratch: String, cause: trawl_store::Error },
     #[error(

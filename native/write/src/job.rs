@@ -78,7 +78,7 @@ impl WriteJob {
             }
             Layout::SingleFile if target.key == target.folder_key() => {
                 return Err(Error::Invalid(format!(
-                    "{target} names a folder, and singleFile needs the name of a file"
+                    "{target} names a folder, and a single file is to be written; add its name"
                 )));
             }
             Layout::SingleFile => Vec::new(),
@@ -136,8 +136,7 @@ impl WriteJob {
         let refusal = match (found, self.mode, &self.layout) {
             (Some(_), SaveMode::Ignore, _) => return Ok(false),
             (Some(Found::Folder), _, Layout::SingleFile) => {
-                "already exists as a folder, which a single file never replaces; choose another \
-                 name, or set singleFile=false"
+                return Err(Error::FolderInTheWay(self.target.to_string()));
             }
             (Some(Found::File), _, Layout::Folder { .. }) => {
                 "already exists as a file, which a folder never replaces; choose another name, \
