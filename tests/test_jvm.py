@@ -40,7 +40,8 @@ def compile_programs(folder, trawl, spark):
 
 
 def gradle(*arguments):
-    run("bash", "-c", 'source scripts/common.sh && run_gradle "$@"', "scripts/test", *arguments)
+    script = 'source scripts/common.sh && run_gradle --no-daemon "$@"'
+    run("bash", "-c", script, "scripts/test", *arguments)
 
 
 def submit(programs, main, *arguments, settings, source=None):
