@@ -1,6 +1,7 @@
 //! The reader, on real files and on the mock bucket.
 
 mod archives;
+mod damage;
 mod fetching;
 mod lines;
 mod pages;

@@ -9,18 +9,18 @@ use zip::write::SimpleFileOptions;
 
 use super::*;
 
-const ENTRIES: (&str, &str) = ("rows", "entry");
+pub const ENTRIES: (&str, &str) = ("rows", "entry");
 
 /// `<h1>br</h1>` as one stored block of Brotli.
-const BROTLI: &[u8] = b"\x0b\x05\x80<h1>br</h1>\x03";
+pub const BROTLI: &[u8] = b"\x0b\x05\x80<h1>br</h1>\x03";
 
-type Member = (String, Vec<u8>);
+pub type Member = (String, Vec<u8>);
 
 fn members<const N: usize>(members: [(&str, &[u8]); N]) -> Vec<Member> {
     members.map(|(name, bytes)| (name.into(), bytes.into())).into()
 }
 
-fn tar(members: &[Member]) -> Vec<u8> {
+pub fn tar(members: &[Member]) -> Vec<u8> {
     let mut archive = tar::Builder::new(Vec::new());
     for (name, bytes) in members {
         let mut header = tar::Header::new_gnu();
@@ -31,7 +31,7 @@ fn tar(members: &[Member]) -> Vec<u8> {
 }
 
 /// Written as a stream is, with each member's sizes after its bytes.
-fn zip(members: &[Member], method: CompressionMethod) -> Vec<u8> {
+pub fn zip(members: &[Member], method: CompressionMethod) -> Vec<u8> {
     let mut bytes = Vec::new();
     let mut archive = zip::ZipWriter::new_stream(Cursor::new(&mut bytes));
     for (name, bytes) in members {
@@ -51,7 +51,7 @@ fn record(kind: &str, address: &str, block: &[u8]) -> Vec<u8> {
     [headers.as_bytes(), block, b"\r\n\r\n"].concat()
 }
 
-fn response(address: &str, headers: &str, body: &[u8]) -> Vec<u8> {
+pub fn response(address: &str, headers: &str, body: &[u8]) -> Vec<u8> {
     record(
         "response",
         address,
@@ -59,17 +59,17 @@ fn response(address: &str, headers: &str, body: &[u8]) -> Vec<u8> {
     )
 }
 
-fn warc_records(members: &[Member]) -> Vec<Vec<u8>> {
+pub fn warc_records(members: &[Member]) -> Vec<Vec<u8>> {
     members.iter().map(|(name, bytes)| response(name, "", bytes)).collect()
 }
 
-fn chunked(bytes: &[u8]) -> Vec<u8> {
+pub fn chunked(bytes: &[u8]) -> Vec<u8> {
     let chunk =
         |part: &[u8]| [format!("{:x};x=y\r\n", part.len()).as_bytes(), part, b"\r\n"].concat();
     [bytes.chunks(11).flat_map(chunk).collect(), b"0\r\nTrailer: 1\r\n\r\n".to_vec()].concat()
 }
 
-fn every_format(members: &[Member]) -> Vec<Vec<u8>> {
+pub fn every_format(members: &[Member]) -> Vec<Vec<u8>> {
     let (tar, records) = (tar(members), warc_records(members));
     let mut all = vec![zip(members, Stored), zip(members, Deflated), records.concat()];
     all.extend([gzip(records.concat()), gzip(&tar), zstd(&tar), bzip2(&tar), tar]);
@@ -340,36 +340,4 @@ fn archives_that_cannot_be_read_never_pass_for_pages() {
     let whole = zip(&members([("a", &[b'a'; 300])]), Stored);
     shelf.only("a.z01", [b"PK\x07\x08", &whole[..200]].concat());
     shelf.assert_fails(&[ENTRIES], &["entry"], &["split zip"]);
-}
-
-#[test]
-fn damage_at_random_never_panics_and_never_goes_silently_short() {
-    let mut random = fastrand::Rng::with_seed(11);
-    let mut text = |size| (0..size).map(|_| random.alphanumeric() as u8).collect();
-    let all: Vec<Member> = (0..4).map(|n| (format!("http/{n}"), text(n * 256))).collect();
-    // A WARC has no end mark, so one that is cut between records is a whole, shorter one.
-    let records = warc_records(&all);
-    let is_whole_warc = |bytes: &[u8]| (1..4).any(|n| bytes == records[..n].concat());
-    let mut shelf = Shelf::on_disk();
-    for (format, archive) in every_format(&all).into_iter().enumerate() {
-        for round in 0..300 {
-            let mut bytes = archive.clone();
-            if round % 2 == 0 {
-                bytes.truncate(random.usize(..bytes.len()));
-            } else {
-                bytes[random.usize(..archive.len())] ^= random.u8(1..);
-            }
-            let options = [ENTRIES, PERMISSIVE, ("includeHidden", "true")];
-            let scan = shelf.only("a", &bytes).scan(&options, &["entry", "error"]);
-            let mut reader = shelf.open(&scan);
-            let rows = rows(&drain(&mut reader, Duration::MAX).unwrap());
-            assert!(!rows.to_string().contains("a bug in Trawl"), "{format}, {round}: {rows}");
-            let found = rows.as_array().unwrap().len() as u64 + metric(&reader, "filesSkipped");
-            let lost_its_magic =
-                rows == json!([[null, null]]) && bytes.get(..263) != archive.get(..263);
-            let excused =
-                metric(&reader, "filesBad") > 0 || lost_its_magic || is_whole_warc(&bytes);
-            assert!(found == 4 || excused, "format {format}, round {round}: {rows}");
-        }
-    }
 }
