@@ -27,11 +27,8 @@ mod survey;
 mod tests;
 mod work;
 
-use std::pin::pin;
-use std::time::Duration;
-
 use serde::{Deserialize, Serialize};
-use trawl_store::{Counters, runtime};
+use trawl_store::Counters;
 
 pub use files::{File, files};
 pub use overlap::reads_at_or_below;
@@ -229,14 +226,5 @@ fn partitions(mut found: Found, sizing: &Sizing, literal: &[usize]) -> Vec<Parti
 
 /// Runs `future` on this thread, so that listing uses the core that its task was granted.
 fn wait<T>(future: impl Future<Output = Result<T>>, stop: Stop) -> Result<T> {
-    runtime().block_on(async {
-        let mut future = pin!(future);
-        while !stop() {
-            if let Ok(outcome) = tokio::time::timeout(Duration::from_millis(50), &mut future).await
-            {
-                return outcome;
-            }
-        }
-        Err(Error::Cancelled)
-    })
+    trawl_store::wait(future, stop).unwrap_or(Err(Error::Cancelled))
 }

@@ -19,7 +19,7 @@ mod store;
 pub use counters::Counters;
 pub use error::{Error, ErrorKind, Result};
 pub use location::{Location, Root};
-pub use open::{Fallback, Stores, open, register_fallback, runtime};
+pub use open::{Fallback, Stores, open, register_fallback, runtime, wait};
 pub use settings::{Settings, holds_secret};
 pub use store::{
     Body, Download, Entry, Folder, Get, IfExists, Listing, Object, Page, Pages, Piece, Store,

@@ -2,7 +2,9 @@
 
 use std::collections::HashMap;
 use std::num::NonZero;
+use std::pin::pin;
 use std::sync::{Arc, OnceLock};
+use std::time::Duration;
 
 use parking_lot::Mutex;
 use tokio::runtime::Runtime;
@@ -25,6 +27,19 @@ pub fn register_fallback(fallback: Fallback) {
 /// The threads that do this process's I/O, and nothing else.
 pub fn runtime() -> &'static Runtime {
     &Process::current().runtime
+}
+
+/// Runs `work` on this thread until it ends, or until `stop`, which is asked many times a second,
+/// says to give up.
+pub fn wait<T>(work: impl Future<Output = T>, mut stop: impl FnMut() -> bool) -> Option<T> {
+    let mut work = pin!(work);
+    while !stop() {
+        let briefly = async { tokio::time::timeout(Duration::from_millis(50), &mut work).await };
+        if let Ok(outcome) = runtime().block_on(briefly) {
+            return Some(outcome);
+        }
+    }
+    None
 }
 
 /// The store of `root`. It sends no request, but reads key files, so a task keeps [`Stores`].

@@ -1,6 +1,5 @@
 //! Uploads that run on the I/O threads while a task's thread compresses what comes next.
 
-use std::pin::pin;
 use std::time::Duration;
 
 use bytes::Bytes;
@@ -14,9 +13,6 @@ use crate::{Error, Result};
 /// Chunks that may wait for one upload, and uploads that may be unfinished. They bound memory.
 const QUEUED_CHUNKS: usize = 8;
 const OPEN_UPLOADS: usize = 4;
-
-/// How often a waiting task asks whether it should stop.
-const POLL: Duration = Duration::from_millis(100);
 
 /// How long a failed task waits for its files to be removed. After that it goes on unwatched.
 const CLEANUP_WAIT: Duration = Duration::from_millis(500);
@@ -120,12 +116,5 @@ impl Drop for Uploads {
 }
 
 fn wait<T>(work: impl Future<Output = T>, stop: Stop) -> Result<T> {
-    let mut work = pin!(work);
-    while !stop() {
-        if let Ok(done) = runtime().block_on(async { tokio::time::timeout(POLL, &mut work).await })
-        {
-            return Ok(done);
-        }
-    }
-    Err(Error::Cancelled)
+    trawl_store::wait(work, stop).ok_or(Error::Cancelled)
 }

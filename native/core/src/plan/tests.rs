@@ -169,7 +169,7 @@ impl Planned {
     fn files(&self) -> Result<Vec<Vec<File>>> {
         let read = |partition: &Partition| {
             let files = files(self.scan.clone(), partition.clone(), self.metrics.clone());
-            let files: Vec<_> = runtime().block_on(files.try_collect())?;
+            let files: Vec<_> = trawl_store::runtime().block_on(files.try_collect())?;
             let is_lazy = partition.size().is_none();
             assert!(is_lazy || files.is_sorted_by_key(|file| &file.location));
             Ok(files)
