@@ -29,6 +29,14 @@ use fetch::{Arrival, Queue};
 use rows::RowMaker;
 use task::Task;
 
+/// A buffer that has grown past this is kept only while what it is used for is as large.
+const LARGEST_SPARE: usize = 2 << 20;
+
+/// Whether to use a buffer again for `needed` bytes. Fresh memory costs more than filling it does.
+pub fn suits(capacity: usize, needed: usize) -> bool {
+    (needed..=LARGEST_SPARE.max(needed.saturating_mul(4))).contains(&capacity)
+}
+
 /// What [`Reader::next`] has to give.
 #[derive(Debug)]
 pub enum Next {

@@ -4,13 +4,16 @@ use std::iter::repeat_n;
 use std::sync::Arc;
 
 use arrow_array::builder::{
-    BinaryBuilder, GenericByteBuilder, Int32Builder, Int64Builder, StringBuilder,
+    ArrayBuilder, GenericByteBuilder, Int32Builder, Int64Builder, StringBuilder,
 };
-use arrow_array::types::ByteArrayType;
+use arrow_array::types::{BinaryType, ByteArrayType, Utf8Type};
 use arrow_array::{
-    Array, ArrayRef, Int64Array, RecordBatch, RecordBatchOptions, TimestampMicrosecondArray,
+    Array, ArrayRef, GenericByteArray, Int64Array, RecordBatch, RecordBatchOptions,
+    TimestampMicrosecondArray,
 };
+use arrow_buffer::OffsetBuffer;
 use arrow_schema::SchemaRef;
+use bytes::Bytes;
 use jiff::tz::TimeZone;
 use trawl_fields::Extractor;
 
@@ -33,7 +36,7 @@ pub struct Row<'a> {
     pub entry: Option<&'a str>,
     pub status: Option<i32>,
     pub content_type: Option<&'a str>,
-    pub content: Option<&'a [u8]>,
+    pub content: Option<&'a Bytes>,
     pub text: Option<&'a str>,
     pub charset: Option<&'a str>,
     pub offset: Option<u64>,
@@ -44,8 +47,8 @@ pub struct Row<'a> {
 type GetText = for<'a> fn(&Row<'a>) -> Option<&'a str>;
 
 enum Builder {
-    Text(StringBuilder, GetText),
-    Content(BinaryBuilder),
+    Text(Values<Utf8Type>, GetText),
+    Content(Values<BinaryType>),
     Offset(Int64Builder),
     Status(Int32Builder),
     /// The extractor's next column.
@@ -127,8 +130,8 @@ impl Batch {
         let each_row = || self.files.iter().flat_map(|(file, rows)| repeat_n(&**file, *rows));
         let finish = |builder: &mut Builder| -> Option<ArrayRef> {
             Some(match builder {
-                Builder::Text(builder, _) => finish_bytes(builder),
-                Builder::Content(builder) => finish_bytes(builder),
+                Builder::Text(texts, _) => texts.finish(),
+                Builder::Content(contents) => contents.finish(),
                 Builder::Offset(builder) => Arc::new(builder.finish()),
                 Builder::Status(builder) => Arc::new(builder.finish()),
                 Builder::Field => fields.next()?,
@@ -163,12 +166,44 @@ impl Batch {
     }
 }
 
-/// Takes the values, and makes room for as many again, since growing would copy them.
-fn finish_bytes<T: ByteArrayType>(builder: &mut GenericByteBuilder<T>) -> ArrayRef {
-    let values = builder.finish();
-    let room = values.values().len().min(MOST_BYTES);
-    *builder = GenericByteBuilder::with_capacity(values.len(), room + room / 4);
-    Arc::new(values)
+/// A column of texts or of bytes.
+struct Values<T: ByteArrayType> {
+    builder: GenericByteBuilder<T>,
+    /// A first value that fills the batch by itself, and so need not be copied out of its file.
+    lone: Option<Bytes>,
+}
+
+impl<T: ByteArrayType> Values<T> {
+    fn new() -> Self {
+        Self { builder: GenericByteBuilder::new(), lone: None }
+    }
+
+    /// Says about how many bytes of the batch `value` takes.
+    fn push(&mut self, value: Option<&T::Native>, stored: Option<&Bytes>) -> usize {
+        assert!(self.lone.is_none(), "a full batch takes no more rows");
+        let bytes: &[u8] = value.map_or(&[], AsRef::as_ref);
+        if bytes.len() >= MOST_BYTES
+            && self.builder.is_empty()
+            && let Some(stored) = stored.filter(|all| all.as_ptr_range().contains(&bytes.as_ptr()))
+        {
+            self.lone = Some(stored.slice_ref(bytes));
+        } else {
+            self.builder.append_option(value);
+        }
+        bytes.len() + 4
+    }
+
+    /// Takes the values, and makes room for as many again, since growing would copy them.
+    fn finish(&mut self) -> ArrayRef {
+        if let Some(lone) = self.lone.take() {
+            let offsets = OffsetBuffer::from_lengths([lone.len()]);
+            return Arc::new(GenericByteArray::<T>::new(offsets, lone.into(), None));
+        }
+        let values = self.builder.finish();
+        let room = values.values().len().min(MOST_BYTES);
+        self.builder = GenericByteBuilder::with_capacity(values.len(), room + room / 4);
+        Arc::new(values)
+    }
 }
 
 /// Evaluates the selected fields or, when `error` is selected, all of them.
@@ -191,12 +226,12 @@ fn extractor(scan: &Scan, zone: TimeZone) -> Result<Option<Extractor>> {
 
 impl Builder {
     fn new(column: &Column) -> Self {
-        let text = |get| Self::Text(StringBuilder::new(), get);
+        let text = |get| Self::Text(Values::new(), get);
         match column {
             Column::Path => Self::Path,
             Column::ModificationTime => Self::ModificationTime,
             Column::Length => Self::Length,
-            Column::Content => Self::Content(BinaryBuilder::new()),
+            Column::Content => Self::Content(Values::new()),
             Column::Text => text(|row| row.text),
             Column::Charset => text(|row| row.charset),
             Column::Offset => Self::Offset(Int64Builder::new()),
@@ -213,15 +248,8 @@ impl Builder {
     /// Adds a row's value, and says about how many bytes of the batch that takes.
     fn push(&mut self, file: &File, row: &Row) -> usize {
         match self {
-            Self::Text(builder, get) => {
-                let text = get(row);
-                builder.append_option(text);
-                return text.map_or(0, str::len) + 4;
-            }
-            Self::Content(builder) => {
-                builder.append_option(row.content);
-                return row.content.map_or(0, <[u8]>::len) + 4;
-            }
+            Self::Text(texts, get) => return texts.push(get(row), row.content),
+            Self::Content(all) => return all.push(row.content.map(AsRef::as_ref), row.content),
             Self::Path | Self::Partition(_) => return file.location.key.len() + 16,
             Self::Offset(builder) => builder.append_option(row.offset.map(|offset| offset as i64)),
             Self::Status(builder) => builder.append_option(row.status),

@@ -8,6 +8,7 @@ use std::{io, mem};
 use bytes::Bytes;
 use trawl_html::{Encoding, Hints};
 
+use super::LARGEST_SPARE;
 use super::archive::{self, Archive, Entry, Format, Found};
 use super::batch::{Batch, Row};
 use super::fetch::Fetched;
@@ -18,9 +19,6 @@ use super::task::Task;
 use crate::options::read::LARGEST_VALUE;
 use crate::plan::{self, File};
 use crate::{Column, Error, Mode, ReadOptions, Result, Rows, Scan};
-
-/// A buffer that has grown past this is not kept for the next file.
-const LARGEST_SPARE: usize = 2 << 20;
 
 pub struct RowMaker {
     pub batch: Batch,
@@ -175,7 +173,7 @@ impl RowMaker {
         }
         let stored = if self.needs.body { source.whole()? } else { Bytes::new() };
         self.add_page(file, &Entry::default(), &stored, source.content_type.as_deref())?;
-        if stored.len() <= LARGEST_SPARE {
+        if file.location.root.is_disk() {
             self.spare = stored;
         }
         Ok(None)
@@ -199,7 +197,9 @@ impl RowMaker {
             Found::End => return Ok(false),
             Found::Structure => {}
             Found::Entry(entry) if entry.is_response || !self.is_hidden(&entry) => {
-                self.add_page(file, &entry, &body, None)?;
+                let stored = Bytes::from(body);
+                self.add_page(file, &entry, &stored, None)?;
+                body = stored.try_into_mut().map(Vec::from).unwrap_or_default();
             }
             Found::Entry(_) | Found::Link => self.task.metrics.skipped.add(1),
         }
@@ -218,7 +218,7 @@ impl RowMaker {
         &mut self,
         file: &Arc<File>,
         entry: &Entry,
-        stored: &[u8],
+        stored: &Bytes,
         stored_type: Option<&str>,
     ) -> Result<()> {
         let mut row = Row {

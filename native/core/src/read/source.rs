@@ -5,12 +5,13 @@ use std::os::unix::fs::FileExt;
 use std::sync::Arc;
 use std::{fs, mem};
 
-use bytes::Bytes;
+use bytes::{Bytes, BytesMut};
 use trawl_store::ErrorKind;
 
 use super::budget::Lease;
 use super::fetch::{Fetched, Reply, Rest};
 use super::pieces::Pieces;
+use super::suits;
 use super::task::Task;
 use crate::plan::File;
 
@@ -107,8 +108,11 @@ impl Source {
     }
 
     fn load_from_disk(&mut self, file: &fs::File, size: u64) -> io::Result<()> {
-        let mut block = mem::take(&mut self.block).try_into_mut().unwrap_or_default();
-        block.resize(size.min(self.length - self.position) as usize, 0);
+        let size = size.min(self.length - self.position) as usize;
+        let spare = mem::take(&mut self.block).try_into_mut().ok();
+        let spare = spare.filter(|spare| suits(spare.capacity(), size));
+        let mut block = spare.unwrap_or_else(|| BytesMut::zeroed(size));
+        block.resize(size, 0);
         match self.task.waiting(|| file.read_exact_at(&mut block, self.position)) {
             Ok(()) => {}
             Err(error) if error.kind() == io::ErrorKind::UnexpectedEof => {

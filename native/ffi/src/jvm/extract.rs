@@ -42,12 +42,13 @@ pub fn extract<'local>(
     extractor: jlong,
     page: JByteArray<'local>,
     is_text: jboolean,
+    spare: JByteArray<'local>,
 ) -> JByteArray<'local> {
     guard(&mut env, |env| {
         let page = env.convert_byte_array(&page)?;
         let extractor = EXTRACTORS.get(extractor)?;
         let row = extractor.lock().extract(&page, is_text)?;
-        batch::to_ipc(env, &row)
+        batch::to_java(env, &row, spare)
     })
 }
 

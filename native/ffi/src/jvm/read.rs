@@ -38,13 +38,14 @@ pub fn next<'local>(
     mut env: EnvUnowned<'local>,
     _: JObject<'local>,
     reader: jlong,
+    spare: JByteArray<'local>,
 ) -> JByteArray<'local> {
     guard(&mut env, |env| {
         let open = READERS.get(reader)?;
         let mut reader = open.reader.lock();
         loop {
             match reader.next(Duration::from_millis(100))? {
-                Next::Batch(rows) => return batch::to_ipc(env, &rows),
+                Next::Batch(rows) => return batch::to_java(env, &rows, spare),
                 Next::Done => return Ok(JByteArray::default()),
                 Next::Pending => {}
             }

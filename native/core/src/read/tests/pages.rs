@@ -142,6 +142,24 @@ fn batches_are_bounded_and_any_batching_gives_the_same_rows() {
 }
 
 #[test]
+fn large_contents_stay_whole_while_buffers_are_used_again() {
+    let sizes = [3 << 20, 2 << 20, 5, 1 << 20, 4 << 20, 0, 1 << 20];
+    let pages = Vec::from_iter(('a'..).zip(sizes).map(|(c, size)| [c.to_string().repeat(size)]));
+    for mut shelf in Shelf::both() {
+        for (n, [page]) in pages.iter().enumerate() {
+            shelf.put(&n.to_string(), page);
+        }
+        assert!(shelf.read(&[], &["content"]) == json!(pages), "batches that are kept");
+        let mut reader = shelf.open(&shelf.scan(&[], &["text"]));
+        let mut seen = Vec::new();
+        while let Next::Batch(batch) = reader.next(Duration::MAX).unwrap() {
+            seen.extend_from_slice(rows(&[batch]).as_array().unwrap());
+        }
+        assert!(json!(seen) == json!(pages), "batches that are dropped");
+    }
+}
+
+#[test]
 fn a_panic_is_a_bad_file() {
     struct Panics;
     impl archive::Archive for Panics {

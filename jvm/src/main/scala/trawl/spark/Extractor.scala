@@ -4,7 +4,7 @@ import org.apache.spark.TaskContext
 import org.apache.spark.sql.catalyst.InternalRow
 import org.apache.spark.sql.types.StructType
 
-import trawl.spark.read.IpcBatch
+import trawl.spark.read.HeapBatch
 
 /** See native/ffi/src/jvm/extract.rs. */
 private final class ExtractNative {
@@ -12,7 +12,12 @@ private final class ExtractNative {
 
   @native def open(call: String): Long
   @native def schema(extractor: Long): String
-  @native def extract(extractor: Long, page: Array[Byte], isText: Boolean): Array[Byte]
+  @native def extract(
+      extractor: Long,
+      page: Array[Byte],
+      isText: Boolean,
+      spare: Array[Byte]
+  ): Array[Byte]
   @native def close(extractor: Long): Unit
 
   def using[T](call: String)(body: Long => T): T = {
@@ -27,14 +32,16 @@ private final class Extractor(call: String, schema: StructType) {
   private val native = new ExtractNative
   private var owner: TaskContext = _
   private var kept = 0L
+  private var bytes: Array[Byte] = _
 
+  /** The row holds until the next call. */
   def extract(page: Array[Byte], isText: Boolean): InternalRow = {
-    val stream = Option(TaskContext.get()) match {
-      case Some(task) => native.extract(keptFor(task), page, isText)
+    bytes = Option(TaskContext.get()) match {
+      case Some(task) => native.extract(keptFor(task), page, isText, bytes)
       // The optimizer evaluates constants on the driver, where nothing would free a kept one.
-      case None => native.using(call)(native.extract(_, page, isText))
+      case None => native.using(call)(native.extract(_, page, isText, bytes))
     }
-    IpcBatch(stream, schema).getRow(0)
+    HeapBatch(bytes, schema).getRow(0)
   }
 
   private def keptFor(task: TaskContext): Long = {

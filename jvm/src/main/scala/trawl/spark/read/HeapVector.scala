@@ -4,45 +4,32 @@ import java.math.{BigDecimal, BigInteger}
 import java.nio.{ByteBuffer, ByteOrder}
 import java.util.Arrays
 
-import org.apache.arrow.flatbuf.{Message, RecordBatch}
 import org.apache.spark.sql.types._
 import org.apache.spark.sql.vectorized.{ColumnVector, ColumnarArray, ColumnarBatch, ColumnarMap}
 import org.apache.spark.unsafe.types.UTF8String
 
 /**
- * Reads an Arrow IPC stream of one batch where it lies, in a Java array.
+ * Reads a batch where it lies, in a Java array. See native/ffi/src/jvm/batch.rs.
  *
  * Arrow's own vectors would copy it off the heap, where Spark's strings point without holding on.
  * Spark closes a reader while a Python UDF's thread may still use its last batch, so no moment is
  * safe for freeing that memory. Here the garbage collector does it.
  */
-private[spark] object IpcBatch {
-  def apply(stream: Array[Byte], schema: StructType): ColumnarBatch = {
-    val bytes = ByteBuffer.wrap(stream).order(ByteOrder.LITTLE_ENDIAN)
-    // A message is a marker, the length of its header, the header and its body. The first is the
-    // schema, which has no body.
-    val message = 8 + bytes.getInt(4)
-    val body = message + 8 + bytes.getInt(message + 4)
-    val header = new RecordBatch
-    Message
-      .getRootAsMessage(ByteBuffer.wrap(stream, message + 8, body - message - 8))
-      .header(header)
-
-    // Columns and their buffers are listed depth first.
-    val nullCounts = Iterator.from(0).map(header.nodes(_).nullCount.toInt)
-    val buffers = Iterator.from(0).map(body + header.buffers(_).offset.toInt)
-    def vector(dataType: DataType): HeapVector = {
-      val (nulls, validity) = (nullCounts.next(), buffers.next())
-      val (offsets, values, children) = dataType match {
-        case StructType(fields)      => (0, 0, fields.map(field => vector(field.dataType)))
-        case array: ArrayType        => (buffers.next(), 0, Array(vector(array.elementType)))
-        case StringType | BinaryType => (buffers.next(), buffers.next(), Array.empty[HeapVector])
-        case _                       => (0, buffers.next(), Array.empty[HeapVector])
+private[spark] object HeapBatch {
+  def apply(array: Array[Byte], schema: StructType): ColumnarBatch = {
+    val bytes = ByteBuffer.wrap(array).order(ByteOrder.LITTLE_ENDIAN)
+    val rows = bytes.getInt()
+    def vectors(fields: Array[StructField]) = fields.map(field => vector(field.dataType))
+    def vector(dataType: DataType): ColumnVector = {
+      val nulls, validity, offsets, values = bytes.getInt()
+      val children = dataType match {
+        case struct: StructType => vectors(struct.fields)
+        case list: ArrayType    => Array(vector(list.elementType))
+        case _                  => Array.empty[ColumnVector]
       }
       new HeapVector(dataType, bytes, nulls, validity, offsets, values, children)
     }
-    val columns = schema.fields.map(field => vector(field.dataType): ColumnVector)
-    new ColumnarBatch(columns, header.length.toInt)
+    new ColumnarBatch(vectors(schema.fields), rows)
   }
 }
 
@@ -54,7 +41,7 @@ private final class HeapVector(
     validity: Int,
     offsets: Int,
     values: Int,
-    children: Array[HeapVector]
+    children: Array[ColumnVector]
 ) extends ColumnVector(columnType) {
   private def bit(buffer: Int, row: Int) = (bytes.get(buffer + (row >> 3)) >> (row & 7) & 1) != 0
   private def start(row: Int) = bytes.getInt(offsets + 4 * row)

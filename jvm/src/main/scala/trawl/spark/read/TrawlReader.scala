@@ -16,7 +16,7 @@ private final class ReadNative {
   Library.load()
 
   @native def open(scan: String, partition: String): Long
-  @native def next(reader: Long): Array[Byte]
+  @native def next(reader: Long, spare: Array[Byte]): Array[Byte]
   @native def metrics(reader: Long): Array[Long]
   @native def close(reader: Long): Unit
 }
@@ -52,6 +52,7 @@ private final class TrawlReader(
 ) extends PartitionReader[ColumnarBatch] {
   private val native = new ReadNative
   private val handle = native.open(scan, partition)
+  private var bytes: Array[Byte] = _
   private var batch: ColumnarBatch = _
   private var exhausted = false
   private var closed = false
@@ -65,9 +66,10 @@ private final class TrawlReader(
 
   override def next(): Boolean = !exhausted && {
     batch = null
-    val stream = native.next(handle)
-    exhausted = stream == null
-    if (exhausted) close() else batch = IpcBatch(stream, schema)
+    // Spark is done with a batch once it asks for the next.
+    bytes = native.next(handle, bytes)
+    exhausted = bytes == null
+    if (exhausted) close() else batch = HeapBatch(bytes, schema)
     !exhausted
   }
 
