@@ -6,7 +6,6 @@ same files, from bytes.
 
 import hashlib
 import json
-import os
 import re
 from collections.abc import Callable
 from functools import partial
@@ -21,7 +20,7 @@ from resiliparse.parse.encoding import detect_encoding
 from resiliparse.parse.html import HTMLTree
 
 import spark_trawl
-from bench.harness import Bench
+from bench.harness import Bench, keep_to_one_core
 
 Row = dict[str, Any]
 # The label that each metadata value is held against.
@@ -29,8 +28,7 @@ LABELS = {"title": "title", "author": "author", "published": "date"}
 
 
 def run(bench: Bench) -> None:
-    if hasattr(os, "sched_setaffinity"):
-        os.sched_setaffinity(0, [min(os.sched_getaffinity(0))])
+    keep_to_one_core()
     speed(bench)
     labels = bench.pages[0].parent.parent / "labels.jsonl"
     if labels.exists():

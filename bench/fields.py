@@ -5,7 +5,6 @@ build Arrow arrays, resolve against a canonical link, or leave scripts out of th
 """
 
 import json
-import os
 import re
 import subprocess
 import sys
@@ -22,7 +21,7 @@ from selectolax.lexbor import LexborHTMLParser
 
 import spark_trawl
 from bench import peers
-from bench.harness import Bench
+from bench.harness import Bench, keep_to_one_core
 from testkit import PROGRAM, REFERENCE_FIELDS
 
 BASE = "https://example.com/a/b"
@@ -185,8 +184,7 @@ print(used.ru_utime + used.ru_stime, used.ru_maxrss)
 
 
 def run(bench: Bench) -> None:
-    if hasattr(os, "sched_setaffinity"):
-        os.sched_setaffinity(0, [min(os.sched_getaffinity(0))])
+    keep_to_one_core()
     pages = bench.corpus(bench.scaled(len(bench.pages)))
     bench.figure("pages", sum(page.stat().st_size for page in pages.iterdir()) / 1e6, "MB")
     trawl(pages, REFERENCE_FIELDS)

@@ -68,6 +68,11 @@ class Bench:
         self.figure(label, value, f"{target} {'met' if met else 'MISSED'}")
 
 
+def keep_to_one_core() -> None:
+    if hasattr(os, "sched_setaffinity"):
+        os.sched_setaffinity(0, [min(os.sched_getaffinity(0))])
+
+
 class PeakMemory:
     """How far Spark's JVM has grown at its peak, as Linux counts resident memory."""
 

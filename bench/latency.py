@@ -3,13 +3,11 @@
 import os
 from collections.abc import Callable
 from functools import partial
-from urllib.request import urlretrieve
 
 import spark_trawl
 import testkit.spark
 from bench import peers
 from bench.harness import Bench
-from testkit import CACHE
 from testkit.bucket import Bucket
 
 CONNECTOR = "com/google/cloud/bigdataoss/gcs-connector/3.1.22/gcs-connector-3.1.22-shaded.jar"
@@ -42,7 +40,7 @@ def in_spark(bench: Bench, bucket: Bucket, many: int, few: int) -> float:
     spark = testkit.spark.start(
         {
             "spark.driver.memory": "4g",
-            "spark.driver.extraClassPath": connector_jar(),
+            "spark.driver.extraClassPath": peers.maven_jar(CONNECTOR),
             "spark.hadoop.fs.gs.impl": "com.google.cloud.hadoop.fs.gcs.GoogleHadoopFileSystem",
             "spark.hadoop.fs.gs.auth.type": "UNAUTHENTICATED",
             "spark.hadoop.fs.gs.storage.root.url": f"{bucket.endpoint}/",
@@ -82,11 +80,3 @@ def in_spark(bench: Bench, bucket: Bucket, many: int, few: int) -> float:
     if lengths != {few}:
         raise AssertionError(f"{few} files gave {lengths} rows")
     return slow
-
-
-def connector_jar() -> str:
-    jar = CACHE / CONNECTOR.rsplit("/", 1)[1]
-    if not jar.exists():
-        fetched, _ = urlretrieve(f"https://repo.maven.apache.org/maven2/{CONNECTOR}", f"{jar}.part")
-        os.replace(fetched, jar)
-    return str(jar)

@@ -8,12 +8,13 @@ from collections.abc import Iterable, Iterator, Mapping
 from multiprocessing import get_context
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
+from urllib.request import urlretrieve
 
 import pyarrow as pa
 import turbohtml
 
 import spark_trawl
-from testkit import PROGRAM, REFERENCE_FIELDS
+from testkit import CACHE, PROGRAM, REFERENCE_FIELDS
 
 if TYPE_CHECKING:
     from pyspark.sql import DataFrame, SparkSession
@@ -23,6 +24,15 @@ _SCHEMA = pa.schema(
     (name, _TEXTS if isinstance(spec, list) else pa.string())
     for name, spec in {"path": "", **REFERENCE_FIELDS}.items()
 )
+
+
+def maven_jar(path: str) -> str:
+    """The jar at this path of Maven Central, fetched once."""
+    jar = CACHE / path.rsplit("/", 1)[1]
+    if not jar.exists():
+        fetched, _ = urlretrieve(f"https://repo.maven.apache.org/maven2/{path}", f"{jar}.part")
+        os.replace(fetched, jar)
+    return str(jar)
 
 
 def trawl_program(*arguments: str | Path) -> None:

@@ -1,8 +1,10 @@
 """Local Spark, of the version in TRAWL_SPARK, with nothing but Trawl's jar added."""
 
 import os
+import subprocess
 import sys
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from testkit import CACHE, DIST, ROOT
@@ -12,6 +14,7 @@ if TYPE_CHECKING:
 
 VERSION = os.environ.get("TRAWL_SPARK", "4.1.4")
 HOME = CACHE / "spark" / VERSION / "pyspark"
+JARS = f"{HOME}/jars/*"
 SCALA = "2.12" if VERSION.startswith("3.") else "2.13"
 
 
@@ -31,6 +34,16 @@ def jar(scala: str = SCALA) -> str:
     """The packaged jar, by default for this version."""
     (path,) = DIST.glob(f"trawl_{scala}-*.jar")
     return str(path)
+
+
+def compile_scala(
+    sources: Iterable[Path], target: Path, class_path: Iterable[str], spark: str = JARS
+) -> str:
+    """Compiles into the jar `target`, with the Scala among Spark's jars."""
+    jars = os.pathsep.join([*class_path, spark])
+    compiler = ["java", "-XX:TieredStopAtLevel=1", "-cp", jars, "scala.tools.nsc.Main"]
+    subprocess.run([*compiler, "-usejavacp", "-nowarn", "-d", target, *sources], check=True)
+    return str(target)
 
 
 def start(settings: Mapping[str, str] = {}) -> "SparkSession":

@@ -12,11 +12,10 @@ from pathlib import Path
 import pytest
 
 from testkit import ROOT
-from testkit.spark import HOME, jar
+from testkit.spark import HOME, JARS, compile_scala, jar
 from testkit.writes import check_writes
 
 SOURCES = ROOT / "tests" / "jvm"
-SPARK = f"{HOME}/jars/*"
 QUICK = "-XX:TieredStopAtLevel=1"
 
 
@@ -27,16 +26,12 @@ def run(*command, timeout=300):
     return done.stdout.splitlines()
 
 
-def java(class_path, *arguments, spark=SPARK):
+def java(class_path, *arguments, spark=JARS):
     return ["java", QUICK, "-Xcheck:jni", "-cp", os.pathsep.join([spark, *class_path]), *arguments]
 
 
 def compile_programs(folder, trawl, spark):
-    """tests/jvm, compiled against a packaged jar by the Scala among Spark's jars."""
-    target = str(folder / "programs.jar")
-    compiler = ["scala.tools.nsc.Main", "-usejavacp", "-d", target]
-    run(*java([trawl], *compiler, *SOURCES.glob("*.scala"), spark=spark))
-    return target
+    return compile_scala(SOURCES.glob("*.scala"), folder / "programs.jar", [trawl], spark)
 
 
 def gradle(*arguments):
@@ -55,7 +50,7 @@ def submit(programs, main, *arguments, settings, source=None):
 
 @pytest.fixture(scope="module")
 def programs(tmp_path_factory):
-    return compile_programs(tmp_path_factory.mktemp("scala"), jar(), SPARK)
+    return compile_programs(tmp_path_factory.mktemp("scala"), jar(), JARS)
 
 
 @pytest.fixture(scope="module")

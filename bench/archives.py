@@ -1,12 +1,14 @@
-"""The reference job on WARC files, beside FastWARC with turbohtml."""
+"""The reference job on WARC, tar and zip files, beside FastWARC, `tarfile` and `zipfile`."""
 
 import gzip
 import io
 import json
 import os
 import subprocess
+import tarfile
 import threading
-from collections.abc import Callable
+import zipfile
+from collections.abc import Callable, Iterator
 from functools import partial
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from multiprocessing import get_context
@@ -23,11 +25,20 @@ from testkit import PROGRAM, REFERENCE_FIELDS
 
 FIELDS = json.dumps(REFERENCE_FIELDS)
 
+# The columns that tell of an entry, and its bytes.
+Entries = Iterator[tuple[dict[str, object], bytes]]
+
 
 def run(bench: Bench) -> None:
     # Both sides read an archive on one core, so an even number keeps two cores busy.
     copies = 2 * bench.scaled(5)
-    folders = {write.__name__: archives(bench, write, copies) for write in (warcio, wget)}
+    kinds = {
+        "WARC by warcio": (write_with_warcio, read_warc),
+        "WARC by wget": (write_with_wget, read_warc),
+        "tar.gz": (write_tar, read_tar),
+        "zip": (write_zip, read_zip),
+    }
+    folders = {name: archives(bench, write, copies) for name, (write, _) in kinds.items()}
     label = f"{copies * len(bench.pages):,} pages"
     ours, theirs = bench.scratch / "ours.jsonl.gz", bench.scratch / "peer"
     peer = {}
@@ -36,12 +47,13 @@ def run(bench: Bench) -> None:
     def check(name: str) -> None:
         found = titles([ours])
         if len(found) != copies * len(bench.pages) or found != expected[name]:
-            raise AssertionError(f"Trawl and FastWARC found different titles in {name}'s archives")
+            raise AssertionError(f"Trawl and the peer found different titles in {name}")
 
     for name, folder in folders.items():
-        peer[name] = bench.time(f"{label} by {name}, FastWARC", partial(pool_peer, folder, theirs))
-        seconds = bench.time(f"{label} by {name}, trawl extract", partial(program, folder, ours))
-        bench.at_least(f"by {name}, the program against FastWARC", peer[name] / seconds, 2)
+        pool = partial(pool_peer, kinds[name][1], folder, theirs)
+        peer[name] = bench.time(f"{label} in {name}, pool peer", pool)
+        seconds = bench.time(f"{label} in {name}, trawl extract", partial(program, folder, ours))
+        bench.at_least("  against the peer", peer[name] / seconds, 2)
         expected[name] = titles(list(theirs.iterdir()))
         check(name)
 
@@ -54,23 +66,23 @@ def run(bench: Bench) -> None:
             )
             rows.write.format("trawl").mode("overwrite").save(str(ours))
 
-        job(folder / "0.warc.gz")
-        seconds = bench.time(f"{label} by {name}, Trawl in Spark", job)
+        job(folder / "0")
+        seconds = bench.time(f"{label} in {name}, Trawl in Spark", job)
         check(name)
-        bench.at_least(f"by {name}, Trawl in Spark against FastWARC", peer[name] / seconds, 2)
+        bench.at_least("  against the peer", peer[name] / seconds, 2)
     spark.stop()
 
 
 def archives(bench: Bench, write: Callable[[list[Path], Path], None], copies: int) -> Path:
     folder = bench.scratch / write.__name__
     folder.mkdir()
-    write(bench.pages, folder / "0.warc.gz")
+    write(bench.pages, folder / "0")
     for n in range(1, copies):
-        os.link(folder / "0.warc.gz", folder / f"{n}.warc.gz")
+        os.link(folder / "0", folder / str(n))
     return folder
 
 
-def warcio(pages: list[Path], archive: Path) -> None:
+def write_with_warcio(pages: list[Path], archive: Path) -> None:
     with archive.open("wb") as file:
         writer = WARCWriter(file, gzip=True)
         for n, page in enumerate(pages):
@@ -81,7 +93,7 @@ def warcio(pages: list[Path], archive: Path) -> None:
             )
 
 
-def wget(pages: list[Path], archive: Path) -> None:
+def write_with_wget(pages: list[Path], archive: Path) -> None:
     class Pages(BaseHTTPRequestHandler):
         def do_GET(self) -> None:
             body = pages[int(self.path[1:])].read_bytes()
@@ -96,11 +108,23 @@ def wget(pages: list[Path], archive: Path) -> None:
         addresses = "".join(
             f"http://127.0.0.1:{server.server_port}/{n}\n" for n in range(len(pages))
         )
-        name = archive.name.removesuffix(".warc.gz")
         command = ["wget", "--no-config", "--no-proxy", "-q", "-i", "-", "-O", os.devnull]
-        command += ["--warc-file", name]
+        command += ["--warc-file", archive.name]
         subprocess.run(command, input=addresses, text=True, cwd=archive.parent, check=True)
         server.shutdown()
+    archive.with_suffix(".warc.gz").rename(archive)
+
+
+def write_tar(pages: list[Path], archive: Path) -> None:
+    with tarfile.open(archive, "w:gz", compresslevel=6, dereference=True) as tar:
+        for n, page in enumerate(pages):
+            tar.add(page, f"{n}.html")
+
+
+def write_zip(pages: list[Path], archive: Path) -> None:
+    with zipfile.ZipFile(archive, "w", zipfile.ZIP_DEFLATED) as packed:
+        for n, page in enumerate(pages):
+            packed.writestr(f"{n}.html", page.read_bytes())
 
 
 def program(folder: Path, out: Path) -> None:
@@ -108,24 +132,42 @@ def program(folder: Path, out: Path) -> None:
     subprocess.run([*command, "--quiet", "-o", str(out)], check=True)
 
 
-def pool_peer(folder: Path, out: Path) -> None:
-    """Two Python processes with FastWARC, turbohtml and `gzip`."""
+def pool_peer(read: Callable[[Path], Entries], folder: Path, out: Path) -> None:
+    """Two Python processes with `read`, turbohtml and `gzip`."""
     out.mkdir(exist_ok=True)
     with get_context("fork").Pool(2) as pool:
-        pool.starmap(write_part, [(path, out / path.name) for path in folder.iterdir()], 1)
+        pool.starmap(write_part, [(read, path, out / path.name) for path in folder.iterdir()], 1)
 
 
-def write_part(archive: Path, part: Path) -> None:
+def write_part(read: Callable[[Path], Entries], archive: Path, part: Path) -> None:
     with gzip.open(part, "wt", 6, encoding="utf-8") as out:
-        for record in ArchiveIterator(str(archive), record_types=WarcRecordType.response):
-            row = {
-                "path": str(archive),
+        for columns, page in read(archive):
+            row = {"path": str(archive), **columns, **peers.extract(page)}
+            out.write(json.dumps(row, ensure_ascii=False) + "\n")
+
+
+def read_warc(archive: Path) -> Entries:
+    with archive.open("rb") as file:
+        for record in ArchiveIterator(file, record_types=WarcRecordType.response):
+            columns = {
                 "entry": record.headers["WARC-Target-URI"].strip("<>"),
                 "status": record.http_headers.status_code,
                 "contentType": record.http_headers.get("Content-Type"),
-                **peers.extract(record.reader.read()),
             }
-            out.write(json.dumps(row, ensure_ascii=False) + "\n")
+            yield columns, record.reader.read()
+
+
+def read_tar(archive: Path) -> Entries:
+    with tarfile.open(archive) as tar:
+        for member in tar:
+            if body := tar.extractfile(member):
+                yield {"entry": member.name}, body.read()
+
+
+def read_zip(archive: Path) -> Entries:
+    with zipfile.ZipFile(archive) as packed:
+        for name in packed.namelist():
+            yield {"entry": name}, packed.read(name)
 
 
 def titles(parts: list[Path]) -> list[tuple[str, list[str]]]:

@@ -1,0 +1,74 @@
+import scala.collection.JavaConverters._
+
+import org.apache.hadoop.io.compress.GzipCodec
+import org.apache.spark.rdd.RDD
+import org.apache.spark.sql.functions.col
+import org.apache.spark.sql.{DataFrame, SparkSession}
+import org.jsoup.Jsoup
+
+import trawl.spark.implicits._
+
+/** The jobs of wide.py that are written in Scala, each beside its peer. */
+final class Jobs(spark: SparkSession, fields: String) {
+  private val context = spark.sparkContext
+
+  def reference(pages: String, out: String): Unit = {
+    val rows = spark.read.format("trawl").option("fields", fields).load(pages)
+    rows.write.format("trawl").option("compression", "gzip").save(out)
+  }
+
+  def referenceWithJsoup(files: DataFrame, out: String): Unit =
+    jsoup(files).write.option("compression", "gzip").json(out)
+
+  def drain(rows: DataFrame): Unit = rows.write.format("noop").mode("overwrite").save()
+
+  def extract(files: DataFrame): Unit =
+    drain(files.select(col("path"), trawl_extract(col("content"), fields)))
+
+  def extractWithJsoup(files: DataFrame): Unit = drain(jsoup(files))
+
+  private def jsoup(files: DataFrame): DataFrame = {
+    import spark.implicits._
+    files.as[(String, Array[Byte])].map { case (path, page) => Page.parse(path, page) }.toDF()
+  }
+
+  def trawlTextFiles(pages: String): Double = length(context.trawlTextFiles(pages))
+
+  def wholeTextFiles(pages: String): Double = length(context.wholeTextFiles(pages))
+
+  def saveAsSingleTextFile(pages: String, out: String): Unit =
+    starts(pages).saveAsSingleTextFile(out, classOf[GzipCodec])
+
+  def saveAsTextFile(pages: String, out: String): Unit =
+    starts(pages).repartition(1).saveAsTextFile(out, classOf[GzipCodec])
+
+  private def length(texts: RDD[(String, String)]): Double = texts.values.map(_.length).sum()
+
+  private def starts(pages: String): RDD[String] =
+    context.trawlTextFiles(pages).values.map(text => text.take(text.length / 4))
+}
+
+/** The reference fields. */
+final case class Page(
+    path: String,
+    title: Option[String],
+    description: Option[String],
+    headings: Seq[String],
+    links: Seq[String],
+    paragraphs: Seq[String]
+)
+
+object Page {
+  def parse(path: String, bytes: Array[Byte]): Page = {
+    val document = Jsoup.parse(new java.io.ByteArrayInputStream(bytes), null, "")
+    def all(selector: String) = document.select(selector).asScala.toList
+    Page(
+      path,
+      Option(document.selectFirst("title")).map(_.text),
+      Option(document.selectFirst("meta[name=description][content]")).map(_.attr("content")),
+      all("h1, h2").map(_.text),
+      all("a[href]").map(_.attr("href")),
+      all("p").map(_.text)
+    )
+  }
+}
