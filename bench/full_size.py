@@ -61,15 +61,10 @@ def check_every_row(out: Path, keys: list[str], pages: list[Path]) -> None:
         for n, (key, line) in enumerate(zip(keys, lines, strict=True)):
             path, values = line.split(b",", 1)
             if n < len(pages):
-                row = json.loads(line)
-                if {name: row.get(name) for name in REFERENCE_FIELDS} == by_name[
-                    f"file:{pages[n]}"
-                ]:
-                    first_copies.append(values)
-                else:
-                    raise AssertionError(f"the row of {key} is not that of {pages[n]}")
-            if (
-                path != f'{{"path":"gs://data/{key}"'.encode()
-                or values != first_copies[n % len(pages)]
-            ):
+                row, page = json.loads(line), pages[n]
+                if {name: row.get(name) for name in REFERENCE_FIELDS} != by_name[f"file:{page}"]:
+                    raise AssertionError(f"the row of {key} is not that of {page}")
+                first_copies.append(values)
+            start = f'{{"path":"gs://data/{key}"'.encode()
+            if (path, values) != (start, first_copies[n % len(pages)]):
                 raise AssertionError(f"the row of {key} is wrong")

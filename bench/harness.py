@@ -45,6 +45,7 @@ class Bench:
 
     def time(self, label: str, job: Callable[[], object], runs: int | None = None) -> float:
         """Reports and returns the mean seconds of `job`. Warm it up first, if that matters."""
+        os.sync()  # or the kernel would write out the inputs during whichever job is first
         seconds = []
         for _ in range(runs or self.runs):
             start = time.perf_counter()

@@ -58,7 +58,7 @@ def check_rows(bench: Bench, our_parts: Path, peer_parts: Path) -> None:
     differing = set(ours) - set(peer)
     bench.figure("rows that differ from the peer's", len(differing), "rows")
     wrong = [path for path, found in differing if found != digest(without_code(path))]
-    bench.at_most("of which not by script, style or template", len(wrong), 0, "rows")
+    bench.at_most("of which not by those elements", len(wrong), 0, "rows")
     for path in sorted(wrong)[:5]:
         print(f"    {bench.pages[int(Path(path).stem) % len(bench.pages)]}")
 

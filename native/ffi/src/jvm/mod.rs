@@ -1,7 +1,7 @@
 //! The JNI exports, a file for each Scala class that declares some.
 //!
-//! Requests cross as JSON, and batches in Arrow's layout. Java is called back only on the thread that
-//! called in.
+//! Requests cross as JSON, and batches in Arrow's layout. Java is called back only on the thread
+//! that called in.
 
 mod batch;
 mod extract;
