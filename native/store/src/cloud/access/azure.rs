@@ -51,10 +51,12 @@ pub(super) fn find(sources: &Sources) -> Found<Access> {
     let endpoint = sources.settings.endpoint.as_deref();
     let endpoint = match endpoint.or_else(|| field(connection.as_deref()?, "BlobEndpoint")) {
         Some(endpoint) => endpoint_url(endpoint, "https")?,
-        // The environment's tokens are not tied to a host, and a manifest's author can name any.
-        None if hadoop.is_none() && !DOMAINS.iter().any(|domain| host.ends_with(domain)) => {
-            let mend = "write ACCOUNT.dfs.core.windows.net, or give the option endpoint";
-            return Err(Refusal::Invalid(format!("{host} is not a host of Azure's; {mend}")));
+        // Tokens are not tied to a host, and a manifest's author can name any.
+        None if !is_known(host, hadoop.as_ref()) => {
+            return Err(Refusal::Invalid(format!(
+                "{host} is not a host of Azure's; write ACCOUNT.dfs.core.windows.net, or give the \
+                 option endpoint or the setting fs.azure.account.auth.type.{host}"
+            )));
         }
         // Every account serves the Blob API, with a hierarchical namespace or without.
         None => format!("https://{}", host.replacen(".dfs.", ".blob.", 1)),
@@ -69,6 +71,14 @@ pub(super) fn find(sources: &Sources) -> Found<Access> {
         Identity::new(source, Credentials::Azure { account, options })
     };
     Ok(Access::new(Api::Azure, format!("{endpoint}/{container}"), identity))
+}
+
+/// Whether `host` is Azure's, or the user has given it settings of its own.
+fn is_known(host: &str, hadoop: Option<&Hadoop>) -> bool {
+    let settings = ["account.key", "account.auth.type", "sas.fixed.token"];
+    let keys = settings.map(|name| format!("fs.azure.{name}.{host}"));
+    DOMAINS.iter().any(|domain| host.ends_with(domain))
+        || hadoop.is_some_and(|hadoop| keys.iter().any(|key| hadoop.all.contains_key(key)))
 }
 
 /// A field of a connection string.

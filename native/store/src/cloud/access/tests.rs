@@ -306,3 +306,14 @@ fn having_no_credentials_is_a_clear_error_without_secrets() {
     let error = sign_in(ABFS, words, Fault::Body(echo.to_owned())).unwrap_err();
     assert!(error.cause.contains("***") && !error.cause.contains("hunter"), "{error}");
 }
+
+#[test]
+fn a_general_azure_token_goes_only_to_azure_or_to_a_host_with_settings() {
+    let general = "fs.azure.account.auth.type=SAS fs.azure.sas.fixed.token=sig=hunter2";
+    let words = format!("{general} fs.azure.account.auth.type.me.stack.example=SAS");
+    assert_eq!(outcome(ABFS, &words), "fs.azure.sas.fixed.token");
+    assert_eq!(outcome("abfss://data@me.stack.example", &words), "fs.azure.sas.fixed.token");
+    for host in ["other.example", "stack.example", "me.dfs.core.windows.net.example"] {
+        assert!(outcome(&format!("abfss://data@{host}"), &words).contains("not a host of Azure"));
+    }
+}
