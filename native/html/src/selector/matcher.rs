@@ -228,6 +228,8 @@ impl Matcher<'_> {
                 text_starts.resize(node.index() + 1, text.len());
                 if document.kind(node) == Kind::Text {
                     text.push_str(&document.text(node));
+                } else if document.tag(node) == Tag::Br {
+                    text.push('\n');
                 }
             }
             text_starts.resize(document.len() + 1, text.len());

@@ -163,6 +163,7 @@ fn contains_finds_a_phrase_however_it_is_spaced() {
     let page = "<p>Unit&nbsp;price<p>Unit\r\n   <b> price</b><p>Unitprice<p>price Unit";
     assert_eq!(texts(page, ":contains('Unit price'):is(p)"), ["Unit\u{a0}price", "Unit price"]);
     assert_eq!(texts(page, "p:contains('e\u{a0}U')"), ["price Unit"]);
+    assert_eq!(texts("<p>Unit<br>price", "p:contains('Unit price')"), ["Unit price"]);
 }
 
 #[test]
