@@ -90,6 +90,25 @@ def test_every_type_crosses_with_its_nulls(spark, pages):
     assert tuple(pruned.collect()[1]) == ("one", ["a", None], len(PAGE.encode()), "UTF-8")
 
 
+def test_values_that_spark_keeps_outlive_their_batch(spark, tmp_path):
+    """Each batch overwrites the one before."""
+    words = [f"{n * 7919 % 900:03}" for n in range(900)]
+    for number, word in enumerate(words):
+        (tmp_path / f"{number:03}").write_text(f"<h1>{word}</h1><p>{word}<!--{' ' * 9000}")
+    fields = json.dumps({"word": "h1", "all": ["p"]})
+    frame = trawl(spark, fields=fields, numPartitions=1).load(str(tmp_path))
+    add_sql_function(spark)
+    frame = frame.selectExpr("word", "all", f"trawl_extract(content, '{fields}').word again")
+    for is_cached in False, True:
+        rows = frame.select("*").cache() if is_cached else frame
+        kept = rows.selectExpr("collect_list(word)", "collect_list(all[0])", "collect_list(again)")
+        assert tuple(kept.first()) == (words, words, words)
+        assert tuple(rows.selectExpr("first(word)", "max(all)").first()) == ("000", ["899"])
+    rows.unpersist()
+    echoed = frame.select("word", F.udf(lambda all: all[0])("all"))
+    assert [tuple(row) for row in echoed.collect()] == [(word, word) for word in words]
+
+
 def test_a_schema_sets_types_and_times_take_the_session_zone(spark, pages):
     reader = trawl(spark, fields='{"n": "i", "at": "time"}').schema("n smallint, at timestamp")
     frame = reader.load(f"{pages}/01.html").select("n", F.unix_seconds("at"))

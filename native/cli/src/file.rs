@@ -41,7 +41,7 @@ pub fn write(scan: Scan, output: &str, options: &[Pair], progress: &Progress) ->
             for batch in batches {
                 writer.write_batch(&batch?)?;
             }
-            emit(writer.finish_or_stop(&mut || progress_seen.is_cancelled())?)
+            emit(writer.finish(&mut || progress_seen.is_cancelled())?)
         });
         staged?.collect()
     };

@@ -65,7 +65,7 @@ impl TaskWriter {
     }
 
     /// Waits until all is staged, asking `stop` whether to give up.
-    pub fn finish_or_stop(mut self, stop: &mut dyn FnMut() -> bool) -> Result<TaskOutput> {
+    pub fn finish(mut self, stop: &mut dyn FnMut() -> bool) -> Result<TaskOutput> {
         self.parts.close(&self.job, stop)?;
         self.parts.uploads.finish(stop)?;
         Ok(self.parts.output)

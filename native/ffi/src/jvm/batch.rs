@@ -15,6 +15,9 @@ use super::Result;
 /// The largest array that a JVM makes.
 const LARGEST: usize = i32::MAX as usize - 8;
 
+/// The most that a new array has to spare, for batches a little larger than its first.
+const HEADROOM: usize = 1 << 20;
+
 /// Copies `batch` into `spare`, which may be null, or into a new array if that does not suit.
 pub fn to_java<'local>(
     env: &mut Env<'local>,
@@ -35,7 +38,7 @@ pub fn to_java<'local>(
     let array = if !spare.is_null() && trawl_core::read::suits(spare.len(env)?, length) {
         spare
     } else {
-        JByteArray::new(env, LARGEST.min(length + length / 8))?
+        JByteArray::new(env, LARGEST.min(length + HEADROOM.min(length / 8)))?
     };
     let mut offset = 0;
     for buffer in [Buffer::from_vec(table)].into_iter().chain(buffers) {

@@ -113,7 +113,7 @@ pub fn finish<'local>(
 ) -> JString<'local> {
     guard(&mut env, |env| {
         let writer = WRITERS.get(handle)?.lock().take();
-        let output = writer.ok_or(FINISHED)?.finish_or_stop(&mut || is_killed(env, &task))?;
+        let output = writer.ok_or(FINISHED)?.finish(&mut || is_killed(env, &task))?;
         to_json(env, &output)
     })
 }

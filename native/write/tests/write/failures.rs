@@ -142,7 +142,7 @@ fn a_failed_upload_fails_its_task_and_is_cleared() {
         let mut writer = TaskWriter::new(&job, 0, 0).unwrap();
         let written = writer
             .write_batch(&batch(&[&*large; 40], false))
-            .and_then(|()| writer.finish_or_stop(&mut || false));
+            .and_then(|()| writer.finish(&mut || false));
         assert!(matches!(written, Err(Error::Store(_))), "{written:?}");
         job.abort().unwrap();
         assert_eq!(place.files().len(), 0);
@@ -158,6 +158,6 @@ fn a_task_that_waits_for_the_store_can_be_stopped() {
     let mut writer = TaskWriter::new(&job, 0, 0).unwrap();
     writer.write_batch(&batch(&NEW, false)).unwrap();
     let mut asked = 0..3;
-    let stopped = writer.finish_or_stop(&mut || asked.next().is_none());
+    let stopped = writer.finish(&mut || asked.next().is_none());
     assert!(matches!(stopped, Err(Error::Cancelled)), "{stopped:?}");
 }

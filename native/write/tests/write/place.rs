@@ -174,7 +174,7 @@ pub fn stage(
 ) -> trawl_write::Result<TaskOutput> {
     let mut writer = TaskWriter::new(job, partition, attempt)?;
     writer.write_batch(&batch(values, job.partition_columns().count() > 0))?;
-    writer.finish_or_stop(&mut || false)
+    writer.finish(&mut || false)
 }
 
 pub fn stage_all(job: &WriteJob, partitions: &[&[&str]]) -> Vec<TaskOutput> {

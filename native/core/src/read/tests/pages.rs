@@ -156,6 +156,9 @@ fn large_contents_stay_whole_while_buffers_are_used_again() {
             seen.extend_from_slice(rows(&[batch]).as_array().unwrap());
         }
         assert!(json!(seen) == json!(pages), "batches that are dropped");
+        let members = Vec::from_iter(pages.iter().map(|[page]| ("a".into(), page.clone().into())));
+        shelf.only("all", archives::tar(&members));
+        assert!(shelf.read(&[archives::ENTRIES], &["content"]) == json!(pages), "entries");
     }
 }
 

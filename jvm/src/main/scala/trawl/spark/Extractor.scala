@@ -36,6 +36,7 @@ private final class Extractor(call: String, schema: StructType) {
 
   /** The row holds until the next call. */
   def extract(page: Array[Byte], isText: Boolean): InternalRow = {
+    bytes = HeapBatch.spare(bytes)
     bytes = Option(TaskContext.get()) match {
       case Some(task) => native.extract(keptFor(task), page, isText, bytes)
       // The optimizer evaluates constants on the driver, where nothing would free a kept one.

@@ -16,12 +16,17 @@ import org.apache.spark.unsafe.types.UTF8String
  * safe for freeing that memory. Here the garbage collector does it.
  */
 private[spark] object HeapBatch {
+
+  /** An array to offer for the next batch. A huge one would take the room for its successor. */
+  def spare(array: Array[Byte]): Array[Byte] =
+    if (array != null && array.length <= (64 << 20)) array else null
+
   def apply(array: Array[Byte], schema: StructType): ColumnarBatch = {
     val bytes = ByteBuffer.wrap(array).order(ByteOrder.LITTLE_ENDIAN)
     val rows = bytes.getInt()
     def vectors(fields: Array[StructField]) = fields.map(field => vector(field.dataType))
     def vector(dataType: DataType): ColumnVector = {
-      val nulls, validity, offsets, values = bytes.getInt()
+      val nulls, validity, offsets, values = bytes.getInt() // each takes the next number
       val children = dataType match {
         case struct: StructType => vectors(struct.fields)
         case list: ArrayType    => Array(vector(list.elementType))

@@ -67,6 +67,7 @@ private final class TrawlReader(
   override def next(): Boolean = !exhausted && {
     batch = null
     // Spark is done with a batch once it asks for the next.
+    bytes = HeapBatch.spare(bytes)
     bytes = native.next(handle, bytes)
     exhausted = bytes == null
     if (exhausted) close() else batch = HeapBatch(bytes, schema)
