@@ -1,3 +1,6 @@
+import java.io.{ByteArrayInputStream, File, FileOutputStream}
+import java.nio.file.Files
+
 import scala.collection.JavaConverters._
 
 import org.apache.hadoop.io.compress.GzipCodec
@@ -8,7 +11,7 @@ import org.jsoup.Jsoup
 
 import trawl.spark.implicits._
 
-/** The jobs of wide.py that are written in Scala, each beside its peer. */
+/** The jobs of contests.py that are written in Scala, each beside its peer. */
 final class Jobs(spark: SparkSession, fields: String) {
   private val context = spark.sparkContext
 
@@ -42,6 +45,18 @@ final class Jobs(spark: SparkSession, fields: String) {
   def saveAsTextFile(pages: String, out: String): Unit =
     starts(pages).repartition(1).saveAsTextFile(out, classOf[GzipCodec])
 
+  /** Gzip files can be joined end to end, though some readers stop after the first. */
+  def saveAndJoin(pages: String, out: String): Unit = {
+    starts(pages).saveAsTextFile(out, classOf[GzipCodec])
+    val parts = new File(out).listFiles().filter(_.getName.startsWith("part-")).sorted
+    val joined = new FileOutputStream(s"$out/joined.gz")
+    parts.foreach { part =>
+      Files.copy(part.toPath, joined)
+      part.delete()
+    }
+    joined.close()
+  }
+
   private def length(texts: RDD[(String, String)]): Double = texts.values.map(_.length).sum()
 
   private def starts(pages: String): RDD[String] =
@@ -60,7 +75,7 @@ final case class Page(
 
 object Page {
   def parse(path: String, bytes: Array[Byte]): Page = {
-    val document = Jsoup.parse(new java.io.ByteArrayInputStream(bytes), null, "")
+    val document = Jsoup.parse(new ByteArrayInputStream(bytes), null, "")
     def all(selector: String) = document.select(selector).asScala.toList
     Page(
       path,

@@ -11,7 +11,6 @@ import zipfile
 from collections.abc import Callable, Iterator
 from functools import partial
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
-from multiprocessing import get_context
 from pathlib import Path
 
 from fastwarc.warc import ArchiveIterator, WarcRecordType
@@ -133,10 +132,9 @@ def program(folder: Path, out: Path) -> None:
 
 
 def pool_peer(read: Callable[[Path], Entries], folder: Path, out: Path) -> None:
-    """Two Python processes with `read`, turbohtml and `gzip`."""
+    """A pool with `read`, turbohtml and `gzip`."""
     out.mkdir(exist_ok=True)
-    with get_context("fork").Pool(2) as pool:
-        pool.starmap(write_part, [(read, path, out / path.name) for path in folder.iterdir()], 1)
+    peers.in_pool(write_part, [(read, path, out / path.name) for path in folder.iterdir()])
 
 
 def write_part(read: Callable[[Path], Entries], archive: Path, part: Path) -> None:

@@ -4,10 +4,10 @@ import gzip
 import json
 import os
 import subprocess
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from multiprocessing import get_context
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, TypeVar
 from urllib.request import urlretrieve
 
 import pyarrow as pa
@@ -18,6 +18,10 @@ from testkit import CACHE, PROGRAM, REFERENCE_FIELDS
 
 if TYPE_CHECKING:
     from pyspark.sql import DataFrame, SparkSession
+
+T = TypeVar("T")
+
+CORES = os.cpu_count() or 1
 
 _TEXTS = pa.list_(pa.string())
 _SCHEMA = pa.schema(
@@ -90,22 +94,26 @@ def parse_in_python(files: "DataFrame") -> "DataFrame":
     return files.mapInArrow(parse, from_arrow_schema(_SCHEMA))
 
 
-def pool_peer(pages: Path, out: Path) -> None:
-    """Two Python processes with turbohtml and `gzip`."""
+def in_pool(work: Callable[..., T], tasks: Iterable[tuple[Any, ...]]) -> list[T]:
+    """A Python process for each core, since the program and `scan` take them all too."""
+    with get_context("fork").Pool(CORES) as pool:
+        return pool.starmap(work, tasks, 1)
+
+
+def shares(pages: Path) -> list[list[str]]:
+    files = sorted(entry.path for entry in os.scandir(pages))
+    return [files[len(files) * n // CORES : len(files) * (n + 1) // CORES] for n in range(CORES)]
+
+
+def pool_peer(pages: Path, out: Path, level: int = 6) -> None:
+    """A pool with turbohtml and `gzip`."""
     out.mkdir(exist_ok=True)
-    with get_context("fork").Pool(2) as pool:
-        pool.starmap(_write_part, zip(_halves(pages), [out / "0.gz", out / "1.gz"], strict=True))
+    in_pool(_write_part, [(files, out / f"{n}.gz", level) for n, files in enumerate(shares(pages))])
 
 
 def pool_table(pages: Path) -> Any:
     """The same pool, giving an Arrow table."""
-    with get_context("fork").Pool(2) as pool:
-        return pa.concat_tables(pool.map(_table_of, _halves(pages)))
-
-
-def _halves(pages: Path) -> list[list[str]]:
-    files = sorted(entry.path for entry in os.scandir(pages))
-    return [files[: len(files) // 2], files[len(files) // 2 :]]
+    return pa.concat_tables(in_pool(_table_of, zip(shares(pages))))
 
 
 def _rows(files: list[str]) -> Iterator[dict[str, Any]]:
@@ -118,8 +126,8 @@ def _table_of(files: list[str]) -> Any:
     return pa.Table.from_pylist(list(_rows(files)), _SCHEMA)
 
 
-def _write_part(files: list[str], part: Path) -> None:
-    with gzip.open(part, "wt", 6, encoding="utf-8") as out:
+def _write_part(files: list[str], part: Path, level: int) -> None:
+    with gzip.open(part, "wt", level, encoding="utf-8") as out:
         out.writelines(json.dumps(row, ensure_ascii=False) + "\n" for row in _rows(files))
 
 

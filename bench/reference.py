@@ -3,6 +3,7 @@
 import gzip
 import json
 from collections.abc import Iterator
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -26,6 +27,8 @@ def as_a_program(bench: Bench, pages: Path) -> None:
     ours = bench.time("trawl extract", lambda: peers.trawl_program(pages, "-o", out))
     peer = bench.time("pool peer", lambda: peers.pool_peer(pages, bench.scratch / "pool"))
     bench.at_least("the program against the pool peer", peer / ours, 2.5)
+    quick = partial(peers.pool_peer, pages, bench.scratch / "pool", level=3)
+    bench.figure("  against it", bench.time("pool peer at level 3", quick) / ours, "x")
     page = sorted(bench.pages, key=lambda path: path.stat().st_size)[len(bench.pages) // 2]
     one = bench.time(
         "trawl extract, one page of median size", lambda: peers.trawl_program(page), runs=50
@@ -41,8 +44,11 @@ def in_spark(bench: Bench, pages: Path) -> None:
     peers.spark_peer(spark, warm_up, str(peer_parts))
     ours = bench.time("Trawl in Spark", lambda: peers.trawl_job(spark, str(pages), str(our_parts)))
     peer = bench.time("Spark peer", lambda: peers.spark_peer(spark, str(pages), str(peer_parts)))
-    spark.stop()
     bench.at_least("Trawl against the Spark peer", peer / ours, 4)
+    spark.conf.set("zlib.compress.level", "THREE")
+    quick = partial(peers.spark_peer, spark, str(pages), str(peer_parts))
+    bench.figure("  against it", bench.time("Spark peer at level 3", quick) / ours, "x")
+    spark.stop()
 
     parts = [part.read_bytes() for part in our_parts.glob("part-*")]
     at_level_6 = sum(len(gzip.compress(gzip.decompress(part), 6)) for part in parts)
