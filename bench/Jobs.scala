@@ -14,6 +14,7 @@ import trawl.spark.implicits._
 /** The jobs of contests.py that are written in Scala, each beside its peer. */
 final class Jobs(spark: SparkSession, fields: String) {
   private val context = spark.sparkContext
+  private var starts: RDD[String] = context.emptyRDD
 
   def reference(pages: String, out: String): Unit = {
     val rows = spark.read.format("trawl").option("fields", fields).load(pages)
@@ -39,15 +40,22 @@ final class Jobs(spark: SparkSession, fields: String) {
 
   def wholeTextFiles(pages: String): Double = length(context.wholeTextFiles(pages))
 
-  def saveAsSingleTextFile(pages: String, out: String): Unit =
-    starts(pages).saveAsSingleTextFile(out, classOf[GzipCodec])
+  /** Caches the first quarter of each page, so that the writers are timed alone. */
+  def keepStarts(pages: String): Unit = {
+    starts.unpersist(blocking = true)
+    starts = context.trawlTextFiles(pages).values.map(text => text.take(text.length / 4)).cache()
+    starts.count()
+  }
 
-  def saveAsTextFile(pages: String, out: String): Unit =
-    starts(pages).repartition(1).saveAsTextFile(out, classOf[GzipCodec])
+  def saveAsSingleTextFile(out: String): Unit =
+    starts.saveAsSingleTextFile(out, classOf[GzipCodec])
+
+  def saveAsTextFile(out: String): Unit =
+    starts.repartition(1).saveAsTextFile(out, classOf[GzipCodec])
 
   /** Gzip files can be joined end to end, though some readers stop after the first. */
-  def saveAndJoin(pages: String, out: String): Unit = {
-    starts(pages).saveAsTextFile(out, classOf[GzipCodec])
+  def saveAndJoin(out: String): Unit = {
+    starts.saveAsTextFile(out, classOf[GzipCodec])
     val parts = new File(out).listFiles().filter(_.getName.startsWith("part-")).sorted
     val joined = new FileOutputStream(s"$out/joined.gz")
     parts.foreach { part =>
@@ -58,9 +66,6 @@ final class Jobs(spark: SparkSession, fields: String) {
   }
 
   private def length(texts: RDD[(String, String)]): Double = texts.values.map(_.length).sum()
-
-  private def starts(pages: String): RDD[String] =
-    context.trawlTextFiles(pages).values.map(text => text.take(text.length / 4))
 }
 
 /** The reference fields. */

@@ -46,6 +46,10 @@ def in_spark(spark: Any, out: str) -> list[Contest]:
     def binary(pages: Path) -> Any:
         return peers.binary_files(spark, str(pages))
 
+    def keep_starts(pages: Path) -> Path:
+        scala.keepStarts(str(pages))
+        return pages
+
     reference = Contest(
         {
             "Scala": lambda pages: scala.reference(str(pages), out),
@@ -79,11 +83,12 @@ def in_spark(spark: Any, out: str) -> list[Contest]:
         most=1000,
     )
     one_file = Contest(
-        {"saveAsSingleTextFile": lambda pages: scala.saveAsSingleTextFile(str(pages), out)},
+        {"saveAsSingleTextFile": lambda _: scala.saveAsSingleTextFile(out)},
         {
-            "repartition(1).saveAsTextFile": lambda pages: scala.saveAsTextFile(str(pages), out),
-            "saveAsTextFile, then joined": lambda pages: scala.saveAndJoin(str(pages), out),
+            "repartition(1).saveAsTextFile": lambda _: scala.saveAsTextFile(out),
+            "saveAsTextFile, then joined": lambda _: scala.saveAndJoin(out),
         },
+        prepare=keep_starts,
     )
     by_line = Contest(
         {"rows=line": lambda pages: lines.totals(lines.trawl(spark, pages))},
