@@ -29,14 +29,23 @@ def run(bench: Bench) -> None:
         (f"one file of {size / 1e9:g} GB", large, 1, [text]),
     ]:
         answers: set[Any] = set()
-        ours, *theirs = (
-            bench.time(f"{label}, {read.__doc__}", partial(job, spark, read, path, answers))
-            for read in (trawl, *peers)
-        )
+        seconds = []
+        for read in (trawl, *peers):
+            load_into_cache(path)
+            timed = partial(job, spark, read, path, answers)
+            seconds.append(bench.time(f"{label}, {read.__doc__}", timed))
         if len(answers) != 1:
             raise AssertionError(f"the readers disagree on {label}: {answers}")
-        bench.at_least(f"{label}, Trawl against spark.read.text", theirs[0] / ours, target)
+        bench.at_least(f"{label}, Trawl against spark.read.text", seconds[1] / seconds[0], target)
     spark.stop()
+
+
+def load_into_cache(path: Path) -> None:
+    """A file that was just written need not be cached, and the first reader would pay for that."""
+    for file in path.iterdir() if path.is_dir() else [path]:
+        with file.open("rb") as opened:
+            while opened.read(1 << 20):
+                pass
 
 
 def job(spark: "SparkSession", read: Any, path: Path, answers: set[Any]) -> None:
